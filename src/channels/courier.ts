@@ -69,7 +69,7 @@ export class Courier implements Channel {
     if (address === TO_OWNERS && copies.length === 0 && !delivery.aboutFailure)
       await this.#giveUp(delivery, "No owner has been admitted in any channel.");
     const taken = draftId && runId ? [station.record("draft", runId)] : [];
-    await station.runtime.post(copies, [station.record("sending", id, progress), ...taken]);
+    await station.runtime.mailroom.post(copies, [station.record("sending", id, progress), ...taken]);
     return progress;
   }
 
@@ -164,7 +164,7 @@ export class Courier implements Channel {
     const station = this.#station;
     if (delivery.aboutFailure) throw new ChatError("later", "The connection broke.");
     const again = station.record("doubtful", address, { ...delivery, runId: undefined });
-    await station.runtime.post([noticeAbout(delivery, IN_DOUBT)], [again]);
+    await station.runtime.mailroom.post([noticeAbout(delivery, IN_DOUBT)], [again]);
   }
 
   /** Tells the chat, the owner, `gateway status` and, with the chat's next message, the agent. */
@@ -174,14 +174,14 @@ export class Courier implements Channel {
     const reason = redact(cause, station.runtime.services.config.current.secrets);
     station.log.error("A message cannot be delivered", { session: sessionKey, reason });
     if (delivery.aboutFailure) return;
-    await station.runtime.undelivered(delivery, reason, true);
+    await station.runtime.mailroom.undelivered(delivery, reason, true);
     const what = file ? `The file ${file.name}` : "A message";
     const inChat = noticeAbout(delivery, `${what} could not be delivered. ${reason}`);
     const text = `${what} of the session \`${sessionKey}\` could not be delivered in ${this.name}. ${reason}`;
     const toOwners = await this.#copiesForOwners({ ...inChat, text });
     const isOwnersChat = toOwners.some(({ channel, address }) => sessionKey === `${channel}:${address.slice(1)}`);
     const undelivered: Undelivered = { sessionKey, reason, at: new Date().toISOString() };
-    await station.runtime.post(isOwnersChat ? toOwners : [inChat, ...toOwners], [
+    await station.runtime.mailroom.post(isOwnersChat ? toOwners : [inChat, ...toOwners], [
       station.record("undelivered", id, undelivered),
       station.record("unheard", sessionKey, reason),
     ]);

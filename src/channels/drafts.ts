@@ -1,7 +1,7 @@
+import { atMost } from "../core/at-most.ts";
 import type { Incoming } from "../core/chat.ts";
 import { messageOf } from "../core/errors.ts";
 import type { Receipt } from "../core/protocol.ts";
-import { atMost } from "../runtime/waiting.ts";
 import { LiveTurn } from "./live-turn.ts";
 import { outgoing, partsOf } from "./split.ts";
 import type { Station } from "./station.ts";

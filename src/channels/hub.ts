@@ -35,7 +35,7 @@ export class Hub {
     this.#supplies = supplies;
     const own = supplies.channels.filter((channel) => !("load" in channel && channel.needsSettings));
     this.#own = Object.fromEntries(own.map((channel) => [channel.name, channel]));
-    for (const { name } of own) supplies.runtime.ownChannels.add(name);
+    for (const { name } of own) supplies.runtime.mailroom.ownChannels.add(name);
     this.people = new People(supplies.runtime, () => this.#all());
     this.post = postFor(supplies.runtime, this.people);
   }

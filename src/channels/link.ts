@@ -1,9 +1,10 @@
+import { atMost } from "../core/at-most.ts";
 import type { ChannelStatus, Undelivered } from "../core/channel.ts";
 import { messageOf } from "../core/errors.ts";
 import type { Check } from "../core/protocol.ts";
 import { redact } from "../core/secrets.ts";
 import { contendFor } from "../runtime/roles.ts";
-import { atMost, backoffMs, pause } from "../runtime/waiting.ts";
+import { backoffMs, pause } from "../runtime/waiting.ts";
 import { press } from "./approvals.ts";
 import { Courier } from "./courier.ts";
 import { Drafts } from "./drafts.ts";
@@ -37,7 +38,7 @@ export class Link {
   }
 
   start(): void {
-    this.#detach = this.#station.runtime.attach(this.#courier);
+    this.#detach = this.#station.runtime.mailroom.attach(this.#courier);
     this.#receiving = this.#stayConnected();
   }
 

@@ -51,7 +51,7 @@ export class People {
     if (known.filter(({ role }) => role === "pending").length >= MAX_PENDING) return undefined;
     const code = Array.from({ length: 8 }, () => CODE_LETTERS[randomInt(CODE_LETTERS.length)]).join("");
     const person: Person = { channel, id, name, role: "pending", code, since: new Date().toISOString() };
-    await this.#runtime.post([], [{ ...recordOf(person), keepMs: DAY_MS }]);
+    await this.#runtime.mailroom.post([], [{ ...recordOf(person), keepMs: DAY_MS }]);
     return person;
   }
 
@@ -64,7 +64,7 @@ export class People {
     const person: Person = { ...pending, role, code: undefined, since: new Date().toISOString() };
     const text = `You are admitted as ${role === "owner" ? "the owner" : "a guest"}. Send your message again.`;
     const welcome = { ...directRoute(person.channel, person.id), id: newId("msg"), sessionKey: nameOf(person), text };
-    await this.#runtime.post(role === "denied" ? [] : [welcome], [recordOf(person)]);
+    await this.#runtime.mailroom.post(role === "denied" ? [] : [welcome], [recordOf(person)]);
     return person;
   }
 
@@ -78,7 +78,7 @@ export class People {
     // After a change of role, their direct chat has a second session.
     const sessions = [who, `${who}:owner`, `${who}:guest`];
     const removals = [recordOf(person), ...sessions.map(chatKey)].map((record) => ({ ...record, value: undefined }));
-    await this.#runtime.post([], removals);
+    await this.#runtime.mailroom.post([], removals);
     for (const key of sessions) await this.#runtime.stopSession(key, "The sender's access was revoked.");
     return person;
   }

@@ -31,7 +31,7 @@ export function postFor(runtime: Runtime, people: People): Post {
       const id = newId("msg");
       const delivery: Delivery = { ...route, id, sessionKey, text, file: file && { name: file.name, fileId: id } };
       const bytes = file ? [{ ...fileKey(id), value: file.data.toString("base64"), keepMs: FILE_KEEP_MS }] : [];
-      await runtime.post([delivery], bytes);
+      await runtime.mailroom.post([delivery], bytes);
     },
   };
 }

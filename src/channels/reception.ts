@@ -57,7 +57,7 @@ export class Reception {
     const deliveries = replies.map((reply) =>
       typeof reply === "string" ? { channel, address, id: newId("msg"), sessionKey, text: reply } : reply,
     );
-    await runtime.post(deliveries, [...records, station.record("seen", id, true)]);
+    await runtime.mailroom.post(deliveries, [...records, station.record("seen", id, true)]);
   }
 
   async #respond(incoming: Incoming): Promise<Response> {

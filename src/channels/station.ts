@@ -70,13 +70,13 @@ export class Station {
     return this.runtime.services.store.ledger.get({ channel: this.name, kind, key });
   }
 
-  /** To be written with `runtime.post`. Without a value, it removes the record. */
+  /** To be written with `runtime.mailroom.post`. Without a value, it removes the record. */
   record(kind: Kind, key: string, value?: unknown): LedgerRecord {
     return { channel: this.name, kind, key, value, keepMs: KEEP_MS[kind] };
   }
 
   remember(kind: Kind, key: string, value?: unknown): Promise<void> {
-    return this.runtime.post([], [this.record(kind, key, value)]);
+    return this.runtime.mailroom.post([], [this.record(kind, key, value)]);
   }
 }
 
@@ -95,7 +95,8 @@ export async function stationFor(
       fetch: fetchThrough(proxyFor),
       proxyFor,
       recall: (key) => station.recall("adapter", key),
-      remember: (key, value, keepMs) => runtime.post([], [{ ...station.record("adapter", key, value), keepMs }]),
+      remember: (key, value, keepMs) =>
+        runtime.mailroom.post([], [{ ...station.record("adapter", key, value), keepMs }]),
     };
     try {
       if (platform.status === "rejected") throw platform.reason;

@@ -1,10 +1,10 @@
 import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
 import { type WebSocket, WebSocketServer } from "ws";
+import { atMost } from "../core/at-most.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { ServerFrame } from "../core/protocol.ts";
 import type { Runtime } from "../runtime/runtime.ts";
-import { atMost } from "../runtime/waiting.ts";
 import type { Administration } from "./caller.ts";
 import { Connection } from "./connection.ts";
 

@@ -1,3 +1,4 @@
+import { atMost } from "../core/at-most.ts";
 import { messageOf } from "../core/errors.ts";
 import type { Logger } from "../core/logger.ts";
 import type { ChangeBy, Extensions, Hooks, Plugin, PluginApi } from "../core/plugin.ts";
@@ -128,11 +129,8 @@ export class Registry implements Extensions {
 
   async #inTime(work: unknown): Promise<unknown> {
     if (!(work instanceof Promise)) return work;
-    const limitMs = this.#limitMs;
-    let timer: NodeJS.Timeout | undefined;
-    const timeUp = new Promise((_, reject) => {
-      timer = setTimeout(() => reject(new Error(`it took over ${limitMs} ms (tools.timeoutMs).`)), limitMs);
-    });
-    return Promise.race([work, timeUp]).finally(() => clearTimeout(timer));
+    const finished = await atMost(this.#limitMs, Promise.all([work]));
+    if (!finished) throw new Error(`it took over ${this.#limitMs} ms (tools.timeoutMs).`);
+    return finished[0];
   }
 }

@@ -1,8 +1,9 @@
+import { atMost } from "../core/at-most.ts";
 import type { Channel, Delivery } from "../core/channel.ts";
 import { messageOf } from "../core/errors.ts";
 import { contendFor } from "./roles.ts";
 import type { Services } from "./services.ts";
-import { atMost, backoffMs, pause } from "./waiting.ts";
+import { backoffMs, pause } from "./waiting.ts";
 
 const LONGEST_WAIT_MS = 5 * 60_000;
 const FAILURES_TO_TELL = 3;

@@ -1,5 +1,6 @@
 /** Which process runs what. */
 import { dirname } from "node:path";
+import { atMost } from "../core/at-most.ts";
 import type { Cluster, SharedFolder } from "../core/cluster.ts";
 import type { AgentConfig } from "../core/config.ts";
 import { HoldfastError } from "../core/errors.ts";
@@ -7,7 +8,6 @@ import type { ChangeInput, InboxItem, MessageInput, TurnOptions } from "../core/
 import type { NewSession } from "../core/session.ts";
 import { findProfile } from "./profile.ts";
 import type { Services } from "./services.ts";
-import { atMost } from "./waiting.ts";
 
 const ROSTER_WAIT_MS = 3000;
 

@@ -1,4 +1,5 @@
 import { msUntilExpiry } from "../core/approval.ts";
+import { atMost } from "../core/at-most.ts";
 import { type Action, bound, decide, expiry } from "../core/decide.ts";
 import type { Fact, FactOf } from "../core/entries.ts";
 import { HoldfastError, messageOf } from "../core/errors.ts";
@@ -19,7 +20,6 @@ import { agentIdOf, findProfile, readyProfile } from "./profile.ts";
 import type { Interruption, Step } from "./step.ts";
 import { treeHalt } from "./subagents/budget.ts";
 import { callTools } from "./tools/call.ts";
-import { atMost } from "./waiting.ts";
 
 /** The time is told again only after this long, which keeps a quick exchange free of it. */
 const CLOCK_INTERVAL_MS = 10 * 60_000;

@@ -1,8 +1,8 @@
+import { atMost } from "../core/at-most.ts";
 import type { SessionEvent } from "../core/events.ts";
 import type { Receipt } from "../core/protocol.ts";
 import type { Intake } from "./intake.ts";
 import type { Services } from "./services.ts";
-import { atMost } from "./waiting.ts";
 
 const STOP_WAIT_MS = 10_000;
 

@@ -1,3 +1,4 @@
+import { atMost } from "../core/at-most.ts";
 import { messageOf } from "../core/errors.ts";
 import type { Claim } from "../core/store.ts";
 import { Bell } from "./bell.ts";
@@ -8,7 +9,7 @@ import { workspaceProblem } from "./placement.ts";
 import { Runner, type RunnerOwner } from "./runner.ts";
 import type { Services } from "./services.ts";
 import { StateCache } from "./state-cache.ts";
-import { atMost, backoffMs, pause } from "./waiting.ts";
+import { backoffMs, pause } from "./waiting.ts";
 
 interface Slot {
   runner: Runner | undefined;
@@ -35,10 +36,7 @@ export class Supervisor {
     this.#states = new StateCache(services.store);
     const givingUp = this.#givingUp.signal;
     const onWaiting = (): void => this.#bell.ring();
-    const onReport = (sessionKey: string): void => {
-      services.peers.broadcast({ type: "inbox", sessionKey });
-      this.wake(sessionKey);
-    };
+    const onReport = (sessionKey: string): void => this.announce(sessionKey);
     this.#owner = { onReport, services, feed, health: new ModelHealth(), givingUp, onDeliveries, onWaiting };
   }
 
@@ -51,6 +49,12 @@ export class Supervisor {
     } else if (!this.#stopping || (claim && !this.#givingUp.signal.aborted)) {
       void this.#drive(sessionKey, { runner: undefined, claim, again: true });
     } else this.#offer(sessionKey);
+  }
+
+  /** For something that a transaction has put into the session's inbox, wherever its runner is. */
+  announce(sessionKey: string): void {
+    this.#services.peers.broadcast({ type: "inbox", sessionKey });
+    this.wake(sessionKey);
   }
 
   takeHandover(sessionKey: string): void {

@@ -9,12 +9,3 @@ export function backoffMs(attempt: number, longestMs: number): number {
 export function pause(ms: number, signal: AbortSignal): Promise<void> {
   return sleep(ms, undefined, { signal }).catch(() => {});
 }
-
-/** Waits for `work`, but no longer than `ms`. */
-export async function atMost<Value>(ms: number, work: Promise<Value>): Promise<Value | undefined> {
-  let timer: NodeJS.Timeout | undefined;
-  const timeUp = new Promise<undefined>((resolve) => {
-    timer = setTimeout(resolve, ms, undefined);
-  });
-  return Promise.race([work, timeUp]).finally(() => clearTimeout(timer));
-}

@@ -1,8 +1,9 @@
 import { SocketModeClient } from "@slack/socket-mode";
 import type { WebClient } from "@slack/web-api";
+import { atMost } from "../../core/at-most.ts";
 import { ChatError, type ChatHost, type ChatSupplies, failureOf, type Incoming, type Quote } from "../../core/chat.ts";
 import { messageOf } from "../../core/errors.ts";
-import { atMost, pause } from "../../runtime/waiting.ts";
+import { pause } from "../../runtime/waiting.ts";
 import { Bookmark } from "../bookmark.ts";
 import { bytesOf, dispatcherFor, REQUEST_TIMEOUT_MS, TRANSFER_TIMEOUT_MS } from "../network.ts";
 import { withCommandSlash } from "../typed.ts";

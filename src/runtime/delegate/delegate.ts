@@ -1,5 +1,6 @@
 /** Where the loop would call the model, an agent of another runtime takes this one long step. */
 import { once } from "node:events";
+import { atMost } from "../../core/at-most.ts";
 import { bound, stepLimit, tidy } from "../../core/decide.ts";
 import type { Fact } from "../../core/entries.ts";
 import { HoldfastError, messageOf } from "../../core/errors.ts";
@@ -10,7 +11,6 @@ import type { AgentRuntime, Capabilities, Handle, TurnInput } from "../../core/r
 import { redact } from "../../core/secrets.ts";
 import { checkBudget } from "../model/meter.ts";
 import type { Step } from "../step.ts";
-import { atMost } from "../waiting.ts";
 import { checkEvent } from "./events.ts";
 import { type Attendant, Host } from "./host.ts";
 import { Transcript } from "./transcript.ts";

@@ -1,4 +1,5 @@
 import { type Approval, msUntilExpiry } from "../../core/approval.ts";
+import { atMost } from "../../core/at-most.ts";
 import { answerTo, expiry } from "../../core/decide.ts";
 import type { Fact } from "../../core/entries.ts";
 import { messageOf } from "../../core/errors.ts";
@@ -14,7 +15,6 @@ import type { Step } from "../step.ts";
 import { failed } from "../tools/output.ts";
 import { applyPolicy, asResult, type Clearance, clear } from "../tools/pipeline.ts";
 import { watchChanges } from "../tools/undoable.ts";
-import { atMost } from "../waiting.ts";
 import type { Transcript } from "./transcript.ts";
 
 /** After this long, other sessions take an unfinished watch for a dead one. */

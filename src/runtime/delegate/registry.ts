@@ -1,7 +1,7 @@
+import { atMost } from "../../core/at-most.ts";
 import { HoldfastError, messageOf } from "../../core/errors.ts";
 import type { Check } from "../../core/protocol.ts";
 import type { AgentRuntime, Capabilities, Handle, RuntimeLoader } from "../../core/runtime.ts";
-import { atMost } from "../waiting.ts";
 
 /** How long a runtime has to close a session. */
 const CLOSE_MS = 5000;

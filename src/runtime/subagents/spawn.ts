@@ -6,6 +6,7 @@ import { ancestorsOf, childKey, errandOf } from "../../core/family.ts";
 import type { SpawnRequest, SpawnResult } from "../../core/subagents.ts";
 import type { ToolContext } from "../../core/tool.ts";
 import type { Intake } from "../intake.ts";
+import type { Mailroom } from "../mailroom.ts";
 import { checkAgent, readyProfile } from "../profile.ts";
 import type { Services } from "../services.ts";
 import { handedDown } from "./inheritance.ts";
@@ -13,7 +14,7 @@ import { handedDown } from "./inheritance.ts";
 export interface Nursery {
   services: Services;
   intake: Intake;
-  channels: readonly Channel[];
+  mailroom: Mailroom;
 }
 
 /** Starts a child. Made again after a crash, the same call finds the same child. */
@@ -89,12 +90,12 @@ async function start(
 }
 
 function openThread(
-  { channels }: Nursery,
+  { mailroom }: Nursery,
   task: string,
   { lineage }: ToolContext,
 ): ReturnType<NonNullable<Channel["openThread"]>> {
   const route = lineage.options.replyTo;
-  const channel = channels.find(({ name }) => name === route?.channel);
+  const channel = mailroom.channels.find(({ name }) => name === route?.channel);
   if (!route || !channel?.openThread)
     throw new Error("This conversation is not in a chat that has threads. Leave thread out.");
   return channel.openThread(route, task.trim().split("\n", 1)[0]?.slice(0, 80) ?? "");

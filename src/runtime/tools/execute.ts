@@ -1,9 +1,9 @@
+import { atMost } from "../../core/at-most.ts";
 import type { Effect } from "../../core/effects.ts";
 import { messageOf } from "../../core/errors.ts";
 import { redact } from "../../core/secrets.ts";
 import type { Tool, ToolContext } from "../../core/tool.ts";
 import type { Step } from "../step.ts";
-import { atMost } from "../waiting.ts";
 import { failed, type Output, toOutput } from "./output.ts";
 import { type ReadyCall, undoably } from "./undoable.ts";
 
