@@ -11,6 +11,9 @@ import type { Station } from "./station.ts";
 
 const PATIENCE_MS = 3 * DAY_MS;
 const IN_DOUBT = "The connection broke while I was sending a message. If it is missing above, send /resend.";
+const STALE = "It could not go out within a day.";
+const LEFT_OUT =
+  "Some reports of scheduled jobs could not go out within a day, and are left out. This chat's session still has them.";
 
 /** How far a delivery has got. It is on disk before each send, so that no part goes out twice. */
 interface Progress {
@@ -45,6 +48,7 @@ export class Courier implements Channel {
 
   async send(delivery: Delivery): Promise<void> {
     const earlier = await this.#station.recall<Progress>("sending", delivery.id);
+    if (!earlier && (await this.#isStale(delivery))) return this.#leaveOut(delivery);
     const progress = earlier ?? (await this.#begin(delivery));
     if (delivery.address === TO_OWNERS) return;
     try {
@@ -56,6 +60,24 @@ export class Courier implements Channel {
       this.problem = `Messages are waiting to go out. ${messageOf(error)}`;
       throw error;
     }
+  }
+
+  /** Reports pile up while a channel is off. A request among them counts for as long as it is open. */
+  async #isStale({ reportedAt = Date.now(), approval }: Delivery): Promise<boolean> {
+    if (Date.now() - reportedAt < DAY_MS) return false;
+    const pending = approval ? await this.#station.runtime.services.store.pendingApprovals() : [];
+    return !pending.some(({ id }) => id === approval?.id);
+  }
+
+  /** The chat is told once for the whole pile. */
+  async #leaveOut(delivery: Delivery): Promise<void> {
+    const station = this.#station;
+    await station.runtime.mailroom.undelivered(delivery, STALE, true);
+    if (await station.recall("leftOut", delivery.address)) return;
+    await station.runtime.mailroom.post(
+      [noticeAbout(delivery, LEFT_OUT)],
+      [station.record("leftOut", delivery.address, true)],
+    );
   }
 
   /** Copies for the owners are queued in the same write as the first progress, and so only once. */

@@ -111,7 +111,7 @@ export class Reception {
     if (unheard) notes.push(`[An earlier message of yours never reached this chat: ${unheard}]`);
     const earlier = isGuest || isCommand ? undefined : await station.tryCall(async () => incoming.earlier?.());
     const quotes = isCommand ? [] : [earlier, quote].filter((it) => it !== undefined);
-    notes.push(...quotes.map((it) => `[It refers to this, which is quoted:]\n${fenced(it.text)}`));
+    for (const it of quotes) if (it.text) notes.push(`[It refers to this, which is quoted:]\n${fenced(it.text)}`);
     const text = [incoming.text, ...notes].filter(Boolean).join("\n\n");
     if (text === "" && attachments.length === 0 && problems.length > 0) return { replies: problems };
 
@@ -121,6 +121,7 @@ export class Reception {
       : quotes.some(({ foreign }) => foreign)
         ? `a quoted message in ${channel}`
         : undefined;
+    const uncomposed = [incoming.text, ...quotes.filter(({ byBot }) => !byBot).map((it) => it.text)].join("\n");
     const chat = { replyTo: { channel, address }, sender: isGuest ? from : undefined };
     const receipt = await runtime.send({
       sessionKey: session.key,
@@ -131,7 +132,7 @@ export class Reception {
       ...chat,
       instructions: this.#situation(incoming, isGuest),
       inGroup: group && true,
-      handedDown: mark ? { mark, links: addressesIn(text) } : undefined,
+      handedDown: mark ? { mark, links: addressesIn(uncomposed) } : undefined,
     });
     if (!isCommand && (receipt.place === "started" || receipt.place === "queued"))
       this.#drafts.watch(receipt, incoming);

@@ -18,6 +18,7 @@ const KEEP_MS = {
   asked: 7 * DAY_MS,
   doubtful: 7 * DAY_MS,
   undelivered: DAY_MS,
+  leftOut: DAY_MS,
   unheard: 30 * DAY_MS,
   adapter: undefined,
 };

@@ -28,6 +28,8 @@ export interface Delivery extends Route {
   guest?: string;
   /** The name of a file that follows the text. Its bytes are in the ledger, under `fileId`. */
   file?: { name: string; fileId: string };
+  /** When a job made it, in milliseconds. Unlike an answer, a report goes stale. */
+  reportedAt?: number;
   /** It reports a failed delivery, so its own failure is not reported in a chat. */
   aboutFailure?: boolean;
 }

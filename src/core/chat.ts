@@ -13,6 +13,8 @@ export interface IncomingFile {
 export interface Quote {
   text: string;
   foreign: boolean;
+  /** The bot wrote it, so an agent may have composed the addresses in it. */
+  byBot?: boolean;
 }
 
 export interface Incoming {

@@ -158,7 +158,8 @@ export async function commit(sql: Sql, lease: Lease, change: Commit): Promise<In
 /** The chat app gets it at once, even while the session is busy with a long step. */
 export async function publish(sql: Sql, { id, session, route, input, approval }: JobPost, node: string): Promise<void> {
   await accept(sql, { session, requestId: id, runId: id, joins: false, node, input }, false);
-  if (route) await enqueue(sql, { ...route, id, sessionKey: session.key, text: input.text, approval });
+  if (route)
+    await enqueue(sql, { ...route, id, sessionKey: session.key, text: input.text, approval, reportedAt: Date.now() });
 }
 
 export async function enqueue(sql: Sql, delivery: Delivery): Promise<void> {

@@ -5,7 +5,7 @@ import type { Json } from "../support/model-server/types.ts";
 import { reply, type StandIn, startScene } from "./stand-in.ts";
 
 export const TOKEN = "a-discord.token.for-tests";
-const BOT = { id: "42", username: "holdfast", bot: true };
+export const BOT = { id: "42", username: "holdfast", bot: true };
 export const [SERVER, CHANNEL, BOT_ROLE] = ["500", "501", "502"];
 
 /** Discord's Markdown as people see it. */
@@ -146,6 +146,9 @@ export async function startDiscord() {
     const author = { id: from, username: `person${from}` };
     const usual = { id: snowflake(), type: 0, channel_id, author, mentions: [], mention_roles: [], attachments: [] };
     const message = { ...usual, ...fields };
+    // Without the intent, a server's message has content only if it mentions the bot itself.
+    if (!state.application.flags && channels.has(channel_id) && !message.mentions.includes(BOT))
+      Object.assign(message, { content: "", attachments: [] });
     const repeat = async () => dispatch("MESSAGE_CREATE", { ...message, guild_id: channels.get(channel_id)?.guild_id });
     history.push(message);
     void repeat();

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { echo } from "../support/fixture.ts";
 import { until } from "../support/holdfast.ts";
 import { conformance } from "./conformance.ts";
-import { BOT_ROLE, CHANNEL, startDiscord } from "./discord-server.ts";
+import { BOT, BOT_ROLE, CHANNEL, startDiscord } from "./discord-server.ts";
 import { chatting } from "./harness.ts";
 
 conformance(startDiscord);
@@ -44,11 +44,26 @@ test("replaces a silent connection, hears its role, does without threads, and sa
   const { state, create, people } = chat.platform;
   state.socket = undefined;
   create(people.owner, CHANNEL, { content: `<@&${BOT_ROLE}> hello`, mention_roles: [BOT_ROLE] });
-  await chat.sees(CHANNEL, "Re: hello");
+  await chat.sees(CHANNEL, "Discord withheld this message");
 
   const finding = async () => (await chat.client.request("channel.check")).checks[0].detail;
   await until(async () => (await finding()).includes("client_id=42&scope=bot"));
   state.application.interactions_endpoint_url = "https://example.com/";
   expect(await finding()).toContain("Interactions Endpoint URL");
   expect(await chat.running.kill("SIGTERM")).toMatchObject({ code: 0 });
+});
+
+test("hears its role and a sticker, and a reply to a report of its own marks the session", async () => {
+  const chat = await chatting(startDiscord, echo);
+  const { create, people } = chat.platform;
+  const { id } = create(people.owner, CHANNEL, { content: `<@&${BOT_ROLE}> hello`, mention_roles: [BOT_ROLE] });
+  await chat.sees(id, "Re: hello");
+  create(people.owner, chat.dm, { content: "", sticker_items: [{ name: "Wave" }] });
+  await chat.sees(chat.dm, "Wave");
+
+  const [sessionKey, address] = [`discord:${people.owner}`, "https://example.com/?quoted"];
+  expect(await chat.ruleFor(sessionKey, address)).not.toBe("marked-address");
+  create(people.owner, chat.dm, { type: 19, content: "go on", referenced_message: { author: BOT, content: address } });
+  await chat.sees(chat.dm, "Re: go on");
+  expect(await chat.ruleFor(sessionKey, address)).toBe("marked-address");
 });

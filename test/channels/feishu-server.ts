@@ -80,6 +80,13 @@ export async function startFeishu() {
       scene.demand(query.get("receive_id_type") === kind, "invalid receive_id");
       return post(params.receive_id, params);
     },
+    "GET im/v1/messages"(_, __, query) {
+      scene.demand(query.get("container_id") !== GROUP, "need scope: im:message.group_msg");
+      scene.demand(Number(query.get("page_size")) <= 50 && /^\d{10}$/.test(query.get("start_time")), "invalid params");
+      const all = [...written.values()].filter(({ chat_id }) => chat_id === query.get("container_id"));
+      const at = Number(query.get("page_token"));
+      return { items: all.slice(at, at + 2), has_more: at + 2 < all.length, page_token: String(at + 2) };
+    },
     "POST im/v1/messages/#/reply": (id, params) => post(params.reply_in_thread ? `${GROUP}/${id}` : GROUP, params),
     "GET im/v1/messages/#": (id) => ({ items: [written.get(id)] }),
     "PATCH im/v1/messages/#": (id, { content }) => {
@@ -112,11 +119,11 @@ export async function startFeishu() {
     if (path === "bot/v3/info") return reply(response, 200, { code: 0, bot: BOT });
     const [, key] = /\/resources\/(.+)/.exec(path) ?? [];
     if (key?.startsWith(searchParams.get("type"))) return void response.end(files.get(key).data);
-    const kind = method === "PATCH" ? "edit" : /messages$|reply$/.test(path) ? "send" : undefined;
+    const kind = method === "PATCH" ? "edit" : method === "POST" && /messages$|reply$/.test(path) ? "send" : undefined;
     const fault = kind && scene.faultFor(kind);
     if (fault === "limit")
       return fail(429, 99991400, "request trigger frequency limit", { "x-ogw-ratelimit-reset": "1" });
-    if (fault === "down") return fail(503, 1, "unavailable");
+    if (fault === "down") return fail(400, 2200, "internal error");
     if (fault === "refuse") return fail(400, 230002, "The bot can not be outside the group.");
     if (fault === "markup" && params.content.includes('"markdown"')) return fail(400, 230099, "Failed to create card");
     const data = routes[`${method} ${path.replace(/om_\d+/, "#")}`](/om_\d+/.exec(path)?.[0], params, searchParams);
@@ -165,8 +172,10 @@ export async function startFeishu() {
     const event = { sender: { sender_type: "user", sender_id: { open_id: from } }, message };
     const send = () => push("im.message.receive_v1", event);
     written.set(message.message_id, {
+      message_id: message.message_id,
+      chat_id: message.chat_id,
       msg_type: message_type,
-      sender: { id: from },
+      sender: { id: from, sender_type: "user" },
       body: { content: message.content },
     });
     return { id: message.message_id, acknowledged: send(), repeat: async () => void (await until(send())) };
@@ -201,5 +210,5 @@ export async function startFeishu() {
     },
     dropConnection: () => state.socket?.terminate(),
   });
-  return Object.assign(standIn, { state, create });
+  return Object.assign(standIn, { state, create, unacknowledged });
 }

@@ -31,3 +31,17 @@ test("reads rich text and quotes, renews its token, and says why it cannot recei
   await until(() => state.socket.readyState === state.socket.CLOSED);
   expect(await chat.running.kill("SIGTERM")).toMatchObject({ code: 0 });
 });
+
+test("what Feishu has given up repeating is fetched from the direct chat, in order and once", async () => {
+  const chat = await chatting(startFeishu, echo);
+  const { acknowledged } = await chat.say("one");
+  await chat.sees(chat.dm, "Re: one");
+  await until(acknowledged);
+  await chat.quiet();
+  await chat.restart(async () => {
+    for (const text of ["two", "three"]) await chat.say(text);
+    chat.platform.unacknowledged.clear();
+  });
+  await chat.sees(chat.dm, "Re: three");
+  expect(chat.textsIn(chat.dm)).toEqual(["Re: one", "Re: two", "Re: three"]);
+});

@@ -77,6 +77,9 @@ export async function chatting<Platform extends StandIn>(
       await chat.client.request("pairing.approve", { code: people.find(({ id }: Json) => id === from).code, role });
       await chat.sees(place, "You are admitted");
     },
+    /** The rule that decides whether a session may load an address. */
+    ruleFor: async (sessionKey: string, args: string) =>
+      (await chat.client.request("policy.explain", { tool: "web.fetch", args, sessionKey })).rule,
     /** Waits until nothing is running or left to send. */
     quiet: () =>
       until(async () => {

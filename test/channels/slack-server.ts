@@ -11,7 +11,14 @@ const BOT = "UBOT";
 const GROUP = "CTEAM";
 
 export async function startSlack() {
-  const state = { scopes: BOT_SCOPES, socketMode: true, connections: 0, socket: undefined as WebSocket | undefined };
+  const state = {
+    scopes: BOT_SCOPES,
+    socketMode: true,
+    shared: false,
+    historyReads: 0,
+    connections: 0,
+    socket: undefined as WebSocket | undefined,
+  };
   const history: Json[] = [];
   const acked = new Set<string>();
   const files = new Map<string, { name: string; data?: Buffer }>();
@@ -45,6 +52,7 @@ export async function startSlack() {
     return { ts, channel };
   }
   function page({ channel, oldest = 0, include_all_metadata, cursor = 0 }: Json, belongs: (message: Json) => boolean) {
+    state.historyReads++;
     const all = history.filter((it) => it.channel === channel && Number(it.ts) > Number(oldest) && belongs(it));
     const size = include_all_metadata ? all.length : 2;
     const end = Number(cursor) + size;
@@ -77,6 +85,7 @@ export async function startSlack() {
       count: scene.typing.push(channel === GROUP ? `${channel}/${timestamp}` : channel),
     }),
     "reactions.remove": () => ({}),
+    "files.info": ({ file }) => ({ file: { url_private_download: `${scene.url}/files/${file}` } }),
     "files.getUploadURLExternal"({ filename }) {
       const file_id = `F${files.size}`;
       files.set(file_id, { name: filename });
@@ -147,7 +156,8 @@ export async function startSlack() {
       if (file) {
         files.set(ts, file);
         const url_private_download = `${scene.url}/files/${ts}`;
-        Object.assign(message, { subtype: "file_share", files: [{ name: file.name, url_private_download }] });
+        const stated = state.shared ? { file_access: "check_file_info" } : { name: file.name, url_private_download };
+        Object.assign(message, { subtype: "file_share", files: [{ id: ts, ...stated }] });
       }
       const acknowledged = post(message);
       if (mentions) emit("events_api", { event: { type: "app_mention", ...message } });

@@ -103,6 +103,8 @@ export async function startTeams() {
     if (fault === "down") return fail(502, "ServiceError");
     if (fault === "refuse") return fail(403, "ConversationBlockedByUser");
     if (fault === "markup" && params.text?.includes("<b>")) return fail(400, "BadSyntax");
+    const [, picture] = /^data:image\/png;base64,(.*)/.exec(params.attachments?.[0].contentUrl) ?? [];
+    if (picture && Buffer.from(picture, "base64").readUInt32BE(16) > 1024) return fail(400, "BadArgument");
     const isConsent = params.attachments?.[0].contentType.endsWith("file.consent");
     scene.demand(!isConsent || place.startsWith("a:"), "a consent card works only in a personal chat");
     if (id) Object.assign(old, contentOf(params), { edits: old.edits + 1 });

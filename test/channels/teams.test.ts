@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { calling, echo, gate, installed } from "../support/fixture.ts";
 import { until } from "../support/holdfast.ts";
 import { openTerminal } from "../support/terminal.ts";
-import { conformance } from "./conformance.ts";
+import { conformance, PNG } from "./conformance.ts";
 import { chatting, settingsOf, standing } from "./harness.ts";
 import { startSlack } from "./slack-server.ts";
 import { reply, startScene } from "./stand-in.ts";
@@ -90,6 +90,15 @@ test("in a direct chat a file is offered, and uploaded on consent, also after a 
   const file = { name: "report.txt", data: Buffer.from("figures") };
   expect(shown.filter((it) => it.file)).toMatchObject([{ place: chat.dm, file }]);
   expect(shown).not.toContain(card);
+});
+
+test("a picture that is too wide for a message is offered as a file", async () => {
+  const chat = await chatting(startTeams, calling({ name: "chat_send", args: { path: "wide.png" } }));
+  const wide = Buffer.from(PNG);
+  wide.writeUInt32BE(1280, 16);
+  chat.write("wide.png", wide);
+  await chat.say("show me");
+  expect((await chat.sees(chat.dm, "Allow wide.png?")).place).toBe(chat.dm);
 });
 
 test("with Teams unreachable, Slack and the terminal work as usual", async () => {

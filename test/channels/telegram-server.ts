@@ -39,7 +39,7 @@ export async function startTelegram() {
   let next = 100;
   const files = new Map<string, Buffer>();
   const toasts = new Map<string, string>();
-  const state = { webhook: "", polls: 0, hangs: false };
+  const state = { webhook: "", polls: 0, hangs: false, migrated: {} as Record<string, number> };
   const placeOf = ({ chat_id, message_thread_id }: Json) => [chat_id, message_thread_id].filter(Boolean).join("/");
 
   function contentOf({ text, parse_mode, link_preview_options, reply_markup }: Json) {
@@ -94,7 +94,10 @@ export async function startTelegram() {
     sendDocument: upload("document"),
     sendPhoto: upload("photo"),
     getFile: ({ file_id }) => ({ file_id, file_path: `documents/${file_id}` }),
-    createForumTopic: () => ({ message_thread_id: ++next }),
+    createForumTopic({ name }) {
+      scene.demand(name.length > 0 && [...name].length <= 128, "TOPIC_TITLE_EMPTY, or too long");
+      return { message_thread_id: ++next };
+    },
     answerCallbackQuery: ({ callback_query_id, text }) => !!toasts.set(callback_query_id, text),
   };
 
@@ -106,6 +109,9 @@ export async function startTelegram() {
     const method = url.split("/")[2];
     if (method === "getUpdates" && state.webhook)
       return fail(409, "Conflict: can't use getUpdates method while webhook is active");
+    const migrate_to_chat_id = state.migrated[params.chat_id];
+    if (migrate_to_chat_id)
+      return fail(400, "Bad Request: group chat was upgraded to a supergroup chat", { migrate_to_chat_id });
     const kind =
       method === "editMessageText" ? "edit" : /^send(Message|Document|Photo)/.test(method) ? "send" : undefined;
     const fault = kind && scene.faultFor(kind);
@@ -130,6 +136,16 @@ export async function startTelegram() {
     updates.push(queued);
     poll?.();
     return () => !updates.includes(queued);
+  }
+
+  /** Any kind of message, from the owner in their direct chat unless it says otherwise. */
+  function create(fields: Json) {
+    const from = { id: 1001, is_bot: false, first_name: "Owner" };
+    push({ message: { message_id: ++next, from, chat: { id: from.id, type: "private" }, ...fields } });
+  }
+  function photo(data: Buffer) {
+    files.set(`f${++next}`, data);
+    return [{ file_id: `f${next}` }];
   }
 
   const standIn: StandIn = Object.assign(scene, {
@@ -162,5 +178,5 @@ export async function startTelegram() {
     },
     dropConnection: () => void polling?.destroy(),
   });
-  return Object.assign(standIn, { state, push });
+  return Object.assign(standIn, { state, push, create, photo, bot: BOT });
 }

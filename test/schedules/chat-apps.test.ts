@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { chatting } from "../channels/harness.ts";
+import { chatting, settingsOf } from "../channels/harness.ts";
 import { startTelegram } from "../channels/telegram-server.ts";
 import { calling } from "../support/fixture.ts";
 import { until } from "../support/holdfast.ts";
-import { addJob, finished, isRun, postsIn, runNow, runsOf, schedule } from "./support.ts";
+import { addJob, clockAt, finished, isRun, postsIn, runNow, runsOf, schedule } from "./support.ts";
 
 test("a job reports to the chat that asked, and one whose report is refused is not delivered", async () => {
   const chat = await chatting(startTelegram, (request) => {
@@ -40,4 +40,25 @@ test("the request and the failure of a job from the command line reach the owner
   await finished(chat.client, id);
   await chat.sees(chat.dm, /The job .* failed.*code 3/s);
   expect(chat.textsIn(chat.dm).join()).not.toContain("Result:");
+});
+
+test("reports that waited over a day for their channel are left out, and the chat is told once", async () => {
+  const chat = await chatting(startTelegram, () => ({ text: "Hello." }));
+  const { telegram } = settingsOf(chat.platform);
+  await chat.sees((await chat.say("hi")).place, "Hello.");
+  await chat.quiet();
+  const id = await addJob(chat.client, { sessionKey: `telegram:${chat.dm}`, verbatim: true, message: "Old news." });
+  chat.configure({ config: { channels: { telegram: { ...telegram, enabled: false } } } });
+  await until(async () => !(await chat.status()));
+  for (let run = 0; run < 3; run++) await runNow(chat.client, id);
+  await chat.running.kill();
+
+  chat.configure({ config: { channels: { telegram } } });
+  const later = await chat.gateway(clockAt(new Date(Date.now() + 2 * 86_400_000).toISOString()));
+  const client = await later.socket();
+  await chat.sees(chat.dm, "are left out");
+  await runNow(client, id);
+  await chat.sees(chat.dm, "Old news.");
+  expect(chat.textsIn(chat.dm)).toEqual(["Hello.", expect.stringContaining("are left out"), "Old news."]);
+  expect((await runsOf(client, id)).slice(1).map(({ delivered }) => delivered)).toEqual([false, false, false]);
 });

@@ -7,6 +7,10 @@ import { type Discord, unlessRefused } from "./api.ts";
 /** An ordinary message, and a reply. */
 const WRITTEN = [0, 19];
 const EARLIER_CHARS = 20_000;
+/** Without the Message Content intent, only a mention of the bot itself comes with its text. */
+const WITHHELD =
+  "[Discord withheld this message, because it mentions your role and not you. " +
+  "Ask them to pick the app from the list of mentions, or to have Message Content Intent turned on.]";
 
 export interface Bot {
   id: string;
@@ -25,23 +29,32 @@ export async function incomingOf(
   if (author.bot || message.webhook_id || !WRITTEN.includes(message.type)) return undefined;
   const address = inServer ? await discord.addressOf(message) : channelId;
   const forwarded = message.message_snapshots?.[0]?.message;
-  const text = withCommandSlash(typedText(message, bot));
-  const quoted = forwarded?.content ?? answered?.content;
-  const foreign = !!forwarded || (inServer && answered?.author.id !== author.id);
-  const files = [...message.attachments, ...(forwarded?.attachments ?? [])].map(({ filename, size, url }) => ({
+  const mentioned = mentions(message, bot);
+  const isWithheld = mentioned && message.content === "" && !message.mentions.some((user) => user.id === bot.id);
+  const text = isWithheld ? WITHHELD : withCommandSlash(typedText(message, bot) || extrasOf(message));
+  const quoted = forwarded ?? answered;
+  const quote = quoted && {
+    text: [quoted.content, ...(quoted.embeds ?? []).flatMap((it) => [it.title, it.description])]
+      .filter(Boolean)
+      .join("\n"),
+    foreign: !!forwarded || answered?.author.id !== author.id || !!answered.message_snapshots,
+    byBot: answered?.author.id === bot.id,
+  };
+  const attached = message.attachments.length > 0 ? message.attachments : (quoted?.attachments ?? []);
+  const files = attached.map(({ filename, size, url }) => ({
     name: filename,
     size,
     read: async () => bytesOf(await discord.supplies.fetch(url, { signal: AbortSignal.timeout(TRANSFER_TIMEOUT_MS) })),
   }));
-  if (message.content === "" && files.length === 0 && !quoted) return undefined;
+  if (message.content === "" && text === "" && files.length === 0 && !quote?.text) return undefined;
   return {
     id,
     address,
     sender: { id: author.id, name: author.global_name ?? author.username },
     text,
-    group: inServer ? { id: address.replace(/\/.*/, ""), mentioned: mentions(message, bot) } : undefined,
+    group: inServer ? { id: address.replace(/\/.*/, ""), mentioned } : undefined,
     files,
-    quote: quoted || forwarded ? { text: quoted ?? "", foreign } : undefined,
+    quote: quote ?? undefined,
     earlier: address.endsWith(`/${channelId}`) ? () => earlier(message, bot, discord) : undefined,
   };
 }
@@ -55,6 +68,10 @@ function typedText({ content, mentions }: APIMessage, bot: Bot): string {
     id === bot.id || bot.roles.has(id) ? "" : `@${mentions.find((user) => user.id === id)?.username ?? id}`,
   );
   return named.trim();
+}
+
+function extrasOf({ sticker_items: [sticker] = [], poll }: APIMessage): string {
+  return sticker ? `[A sticker: ${sticker.name}]` : poll ? `[poll] ${JSON.stringify(poll)}` : "";
 }
 
 /** What people wrote in a thread since the sender last mentioned the bot there. */

@@ -9,6 +9,7 @@ import type {
 import type { ChatHost } from "../../core/chat.ts";
 import { messageOf } from "../../core/errors.ts";
 import { Bookmark } from "../bookmark.ts";
+import { DirectChats } from "../direct-chats.ts";
 import { type Discord, readsAllMessages, unlessRefused } from "./api.ts";
 import { type Connection, holdConnection } from "./gateway.ts";
 import { type Bot, incomingOf } from "./incoming.ts";
@@ -18,7 +19,6 @@ const INTENTS = (1 << 0) | (1 << 9) | (1 << 12);
 const MESSAGE_CONTENT = 1 << 15;
 const SNOWFLAKE_EPOCH_MS = 1_420_070_400_000;
 const PAGE = 100;
-const KEPT_DIRECT_CHATS = 200;
 /** Discord resets the token of a bot that uses up its daily sign-ins. */
 const SPARE_SIGN_INS = 10;
 const BUTTON_PRESS = 3;
@@ -37,7 +37,7 @@ export class Receiver {
   readonly #bot: Bot = { id: "", roles: new Set() };
   /** Only a session whose every event was stored is resumed. After any other, the history is read. */
   #session: SessionInfo | null = null;
-  #directChats = new Set<string>();
+  #directChats: DirectChats | undefined;
 
   constructor(discord: Discord, owners: string[]) {
     this.#discord = discord;
@@ -50,7 +50,7 @@ export class Receiver {
     const gateway = await discord.call<APIGatewayBotInfo>("get", "/gateway/bot");
     if (!this.#session && gateway.session_start_limit.remaining < SPARE_SIGN_INS)
       throw new Error("The bot has nearly used up today's sign-ins at Discord. Is another program using its token?");
-    this.#directChats = new Set(await discord.supplies.recall<string[]>("directChats"));
+    this.#directChats = await DirectChats.open(discord.supplies);
     const bookmark = await Bookmark.open(discord.supplies);
     let [unstored, complete] = [0, false];
 
@@ -91,7 +91,8 @@ export class Receiver {
     const discord = this.#discord;
     const since = BigInt(Math.floor(sinceMs) - SNOWFLAKE_EPOCH_MS) << 22n;
     const owners = await Promise.all(this.#owners.map((id) => discord.directChatWith(id).catch(unlessRefused)));
-    for (const id of new Set([...owners, ...this.#directChats])) if (id) await this.#read(id, since, false, host);
+    for (const id of new Set([...owners, ...(this.#directChats?.ids ?? [])]))
+      if (id) await this.#read(id, since, false, host);
     for (const { id } of servers) {
       const channels = await discord.call<Listed[]>("get", `/guilds/${id}/channels`).catch(unlessRefused);
       const active = await discord
@@ -117,10 +118,7 @@ export class Receiver {
     const incoming = await incomingOf(message, inServer, this.#bot, this.#discord);
     if (!incoming) return;
     await host.message(incoming);
-    if (inServer || this.#directChats.has(message.channel_id)) return;
-    // A bot cannot list its direct chats.
-    this.#directChats.add(message.channel_id);
-    await this.#discord.supplies.remember("directChats", [...this.#directChats].slice(-KEPT_DIRECT_CHATS));
+    if (!inServer) await this.#directChats?.note(message.channel_id);
   }
 
   async #press(interaction: APIInteraction, host: ChatHost): Promise<void> {

@@ -8,9 +8,10 @@ export interface FeishuSettings {
   apiRoot?: string;
 }
 
-const RATE_LIMITS = [99991400, 230020];
+const RATE_LIMITS = [99991400, 230020, 11232];
 const STALE_TOKEN = [99991661, 99991663, 99991664];
-const STILL_SENDING = 230049;
+/** An internal error, and a message that is still being sent. */
+const PASSING = [2200, 230049];
 const USUAL_WAIT_SECONDS = 1;
 
 export class Refused extends ChatError {
@@ -56,7 +57,7 @@ export class Feishu {
         (Number(headers.get("x-ogw-ratelimit-reset")) || USUAL_WAIT_SECONDS) * 1000,
       );
     if (STALE_TOKEN.includes(code)) this.#token.forget();
-    if (status >= 500 || STALE_TOKEN.includes(code) || code === STILL_SENDING) throw new ChatError("later", problem);
+    if (status >= 500 || STALE_TOKEN.includes(code) || PASSING.includes(code)) throw new ChatError("later", problem);
     throw new Refused(code, problem);
   }
 

@@ -1,8 +1,11 @@
 import { EventDispatcher, type HttpInstance, LoggerLevel, WSClient } from "@larksuiteoapi/node-sdk";
 import type { ChatHost } from "../../core/chat.ts";
+import { Bookmark } from "../bookmark.ts";
+import { DirectChats } from "../direct-chats.ts";
 import { REQUEST_TIMEOUT_MS } from "../network.ts";
 import { exchange } from "../requests.ts";
 import { asJson, type Feishu } from "./api.ts";
+import { writtenSince } from "./history.ts";
 import { incomingOf, type MessageEvent } from "./incoming.ts";
 
 const PONG_SECONDS = 20;
@@ -23,7 +26,26 @@ export async function holdConnection(feishu: Feishu, host: ChatHost): Promise<vo
     ...(await exchange(supplies.fetch, "Feishu", url, { method: "POST", ...asJson(data) })).body,
   });
   let socket: WSClient | undefined;
-  let open = false;
+  let [open, caughtUp] = [false, false];
+  const [bookmark, directChats] = await Promise.all([Bookmark.open(supplies), DirectChats.open(supplies)]);
+
+  async function take(event: MessageEvent): Promise<void> {
+    const incoming = incomingOf(event, botId, feishu);
+    if (!incoming) return;
+    await host.message(incoming);
+    if (!incoming.group) await directChats.note(event.message.chat_id);
+    if (caughtUp) await bookmark.advance();
+  }
+
+  /** Feishu repeats an event only four times, hours apart. */
+  async function catchUp(since = Date.now()): Promise<void> {
+    for (const chat of [...directChats.ids]) {
+      host.signal.throwIfAborted();
+      for await (const event of writtenSince(feishu, chat, since)) await take(event);
+    }
+    caughtUp = true;
+    await bookmark.advance();
+  }
 
   await new Promise<void>((resolve, reject) => {
     if (host.signal.aborted) return resolve();
@@ -36,10 +58,7 @@ export async function holdConnection(feishu: Feishu, host: ChatHost): Promise<vo
     };
     const logging = { loggerLevel: LoggerLevel.error, logger: { error, warn() {}, info() {}, debug() {}, trace() {} } };
     const eventDispatcher = new EventDispatcher(logging).register({
-      "im.message.receive_v1": async (event: MessageEvent) => {
-        const incoming = incomingOf(event, botId, feishu);
-        if (incoming) await host.message(incoming);
-      },
+      "im.message.receive_v1": take,
       "card.action.trigger": async ({ operator, action }: Press) => {
         const content = await host.press({ senderId: operator.open_id, value: String(action.value?.value) });
         return { toast: { type: "info", content } };
@@ -57,6 +76,7 @@ export async function holdConnection(feishu: Feishu, host: ChatHost): Promise<vo
       onReady() {
         open = true;
         host.connected();
+        catchUp(bookmark.missedSince).catch(reject);
       },
       onReconnecting: resolve,
     });

@@ -1,4 +1,3 @@
-import { SocketModeClient } from "@slack/socket-mode";
 import type { WebClient } from "@slack/web-api";
 import { atMost } from "../../core/at-most.ts";
 import { ChatError, type ChatHost, type ChatSupplies, failureOf, type Incoming, type Quote } from "../../core/chat.ts";
@@ -9,11 +8,19 @@ import { bytesOf, dispatcherFor, REQUEST_TIMEOUT_MS, TRANSFER_TIMEOUT_MS } from 
 import { withCommandSlash } from "../typed.ts";
 import { clientOptions, type SlackSettings, translate } from "./api.ts";
 import { typedText } from "./markup.ts";
+import { RefreshingSocket } from "./socket.ts";
 
 /** How far back a thread with a new reply is looked for. */
 const OLD_THREAD_SECONDS = 7 * 86_400;
 const EARLIER_CHARS = 20_000;
-const WRITTEN = [undefined, "file_share", "thread_broadcast"];
+const WRITTEN = [undefined, "file_share", "thread_broadcast", "me_message"];
+
+interface SlackFile {
+  id: string;
+  name?: string;
+  size?: number;
+  url_private_download?: string;
+}
 
 interface SlackMessage {
   ts: string;
@@ -23,8 +30,8 @@ interface SlackMessage {
   user?: string;
   bot_id?: string;
   text?: string;
-  files?: { name?: string; size?: number; url_private_download?: string }[];
-  attachments?: { is_share?: boolean; text?: string }[];
+  files?: SlackFile[];
+  attachments?: { is_share?: boolean; author_id?: string; text?: string; files?: SlackFile[] }[];
 }
 
 interface Envelope {
@@ -64,7 +71,7 @@ export class Receiver {
     const { logger, ...options } = clientOptions(this.#settings, this.#supplies);
     const dispatcher = await dispatcherFor(this.#supplies.proxyFor(new URL(this.#web.slackApiUrl)));
     const { appToken } = this.#settings;
-    const socket = new SocketModeClient({
+    const socket = new RefreshingSocket({
       appToken,
       logger,
       dispatcher,
@@ -74,6 +81,7 @@ export class Receiver {
     const over = new Promise<void>((resolve, reject) => {
       signal.addEventListener("abort", () => resolve());
       socket.once("disconnected", () => resolve());
+      socket.on("refresh", () => start(socket).catch(reject));
       // What could not be stored is fetched from the history by the next connection.
       socket.on("slack_event", (envelope: Envelope) => this.#handle(envelope).catch(reject));
     });
@@ -82,16 +90,13 @@ export class Receiver {
     } finally {
       this.#bookmark = undefined;
       this.signs.open = false;
-      await socket.disconnect();
+      await socket.removeAllListeners("refresh").disconnect();
     }
   }
 
-  async #open(socket: SocketModeClient): Promise<void> {
+  async #open(socket: RefreshingSocket): Promise<void> {
     const bookmark = await Bookmark.open(this.#supplies);
-    const opening = socket
-      .start()
-      .catch((error) => translate(error ?? new Error("Slack closed the socket."), "appToken"));
-    if (!(await atMost(REQUEST_TIMEOUT_MS, opening))) throw new Error("Slack's socket did not open in time.");
+    await start(socket);
     this.signs.open = true;
     this.#host.connected();
     if (bookmark.missedSince !== undefined) await this.#catchUp(bookmark.missedSince / 1000);
@@ -159,7 +164,7 @@ export class Receiver {
     const isDirect = channel.startsWith("D");
     // The first message of a thread has its own timestamp as the thread's, but only once it has a reply.
     const thread = isDirect ? (thread_ts === ts ? undefined : thread_ts) : (thread_ts ?? ts);
-    const shared = message.attachments?.find(({ is_share }) => is_share)?.text;
+    const shared = message.attachments?.find(({ is_share }) => is_share);
     const mentioned = unnamed !== text;
     const incoming: Incoming = {
       id: `${channel}/${ts}`,
@@ -167,12 +172,12 @@ export class Receiver {
       sender: { id: user, name: isDirect || mentioned ? await this.#nameOf(user) : undefined },
       text: withCommandSlash(typed),
       group: isDirect ? undefined : { id: channel, mentioned },
-      files: files.map(({ name = "file", size, url_private_download: url }) => ({
-        name,
-        size,
-        read: () => this.#download(url),
+      files: [...files, ...(shared?.files ?? [])].map((file) => ({
+        name: file.name ?? "file",
+        size: file.size,
+        read: () => this.#download(file),
       })),
-      quote: shared ? { text: typedText(shared), foreign: true } : undefined,
+      quote: shared && { text: typedText(shared.text ?? ""), foreign: true, byBot: shared.author_id === this.#botId },
       earlier: !isDirect && thread !== ts ? () => this.#earlier(channel, message) : undefined,
     };
     await this.#host.message(incoming);
@@ -185,7 +190,8 @@ export class Receiver {
     const heard = before.findLastIndex((it) => it.user === user && it.text?.includes(`<@${this.#botId}`));
     const unheard = before.slice(heard + 1).filter((message) => heard < 0 || message.user !== this.#botId);
     const text = unheard.map((message) => `@${message.user ?? "app"}: ${typedText(message.text ?? "")}`).join("\n");
-    return text ? { text: text.slice(-EARLIER_CHARS), foreign: unheard.some((it) => it.user !== user) } : undefined;
+    const [foreign, byBot] = [unheard.some((it) => it.user !== user), unheard.some((it) => it.user === this.#botId)];
+    return text ? { text: text.slice(-EARLIER_CHARS), foreign, byBot } : undefined;
   }
 
   /** One promise for each person, which also keeps their messages in order. */
@@ -201,7 +207,9 @@ export class Receiver {
   }
 
   /** The token goes only to Slack. */
-  async #download(address: string | undefined): Promise<Uint8Array> {
+  async #download({ id, url_private_download: address }: SlackFile): Promise<Uint8Array> {
+    // In a channel that is shared with another organisation, an event gives only the file's id.
+    address ??= (await this.#web.files.info({ file: id }).catch(translate)).file?.url_private_download;
     const url = URL.parse(address ?? "");
     const api = new URL(this.#web.slackApiUrl);
     if (!url || url.protocol !== api.protocol || !(url.host === api.host || url.host.endsWith(`.${api.host}`)))
@@ -213,4 +221,11 @@ export class Receiver {
       throw new Error("the app needs the scope files:read");
     return bytesOf(response);
   }
+}
+
+async function start(socket: RefreshingSocket): Promise<void> {
+  const opening = socket
+    .start()
+    .catch((error) => translate(error ?? new Error("Slack closed the socket."), "appToken"));
+  if (!(await atMost(REQUEST_TIMEOUT_MS, opening))) throw new Error("Slack's socket did not open in time.");
 }

@@ -27,7 +27,7 @@ const SERVERS = {
   graph: "https://graph.microsoft.com",
 };
 const USUAL_WAIT_SECONDS = 2;
-/** Microsoft asks for these to be tried again. After any other 5xx, the message may have been posted. */
+/** These are tried again. After any other 5xx, a gateway's timeout included, the message may have been posted. */
 const PASSING = [401, 412, 502, 503];
 
 /** A thread's id is its channel's, with ";messageid=" and the first message's id. */

@@ -40,7 +40,12 @@ export async function sendFile(microsoft: Microsoft, address: string, file: Outg
   const name = file.name.replace(/["*:<>?/\\|]/g, "_");
   if (INLINE_TYPES.includes(imageType) && data.length <= INLINE_BYTES) {
     const picture = { name, contentType: imageType, contentUrl: `data:${imageType};base64,${data.toString("base64")}` };
-    return void (await microsoft.post(address, { attachments: [picture] }));
+    try {
+      return void (await microsoft.post(address, { attachments: [picture] }));
+    } catch (error) {
+      // Teams promises to take only pictures of up to 1024 by 1024 pixels. Another can still go as a file.
+      if (failureOf(error) !== "refused") throw error;
+    }
   }
   const { type, teamId } = await microsoft.placeOf(address);
   if (teamId) return shareInChannel(microsoft, address, teamId, { key, name, data });

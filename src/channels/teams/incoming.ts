@@ -8,6 +8,11 @@ import { textOf } from "./markup.ts";
 const SHARED_FILE = "application/vnd.microsoft.teams.file.download.info";
 const QUOTED = /<blockquote[^>]*schema\.skype\.com\/(?:Reply|Forward)[^>]*>(.*)<\/blockquote>/s;
 
+interface QuotedReply {
+  preview?: string;
+  senderId?: string;
+}
+
 /** The parts of an activity that are read. */
 export interface Activity {
   type: string;
@@ -22,7 +27,7 @@ export interface Activity {
   channelData?: { team?: { id: string } };
   text?: string;
   value?: unknown;
-  entities?: { type: string; text?: string; mentioned?: { id: string }; quotedReply?: { preview?: string } }[];
+  entities?: { type: string; text?: string; mentioned?: { id: string }; quotedReply?: QuotedReply }[];
   attachments?: { contentType: string; contentUrl?: string; name?: string; content?: unknown }[];
 }
 
@@ -64,9 +69,11 @@ function filesOf({ attachments = [], serviceUrl }: Activity, microsoft: Microsof
   });
 }
 
-function quoteOf({ entities = [], attachments = [] }: Activity): Quote | undefined {
+function quoteOf({ entities = [], attachments = [], recipient }: Activity): Quote | undefined {
   const html = attachments.find(({ contentType }) => contentType === "text/html")?.content;
   const previews = entities.flatMap(({ quotedReply }) => quotedReply?.preview ?? []);
-  const text = previews.join("\n") || textOf(QUOTED.exec(String(html))?.[1] ?? "").trim();
-  return text ? { text, foreign: true } : undefined;
+  const quoted = QUOTED.exec(String(html))?.[1] ?? "";
+  const text = previews.join("\n") || textOf(quoted).trim();
+  const byBot = quoted.includes(recipient.id) || entities.some((it) => it.quotedReply?.senderId === recipient.id);
+  return text ? { text, foreign: true, byBot } : undefined;
 }

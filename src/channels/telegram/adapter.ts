@@ -1,5 +1,5 @@
-import type { Update, User } from "grammy/types";
-import { Api, type ApiClientOptions, GrammyError, HttpError, InputFile } from "grammy/web";
+import type { CallbackQuery } from "grammy/types";
+import { Api, type ApiClientOptions, GrammyError, HttpError, InputFile, type Transformer } from "grammy/web";
 import {
   type ChatAdapter,
   ChatError,
@@ -11,13 +11,16 @@ import {
 import { messageOf } from "../../core/errors.ts";
 import { pause } from "../../runtime/waiting.ts";
 import { bytesOf, networkError, REQUEST_TIMEOUT_MS, TRANSFER_TIMEOUT_MS } from "../network.ts";
-import { incomingOf } from "./incoming.ts";
+import { incomingIn } from "./incoming.ts";
 import { markup } from "./markup.ts";
 
 const POLL_SECONDS = 20;
 /** A server that does not hold a poll open is not asked again sooner. */
 const SHORTEST_POLL_MS = 250;
+/** How long the next picture of an album is waited for. */
+const ALBUM_GAP_MS = 700;
 const MESSAGE_CHARS = 4096;
+const TOPIC_CHARS = 128;
 const TOAST_CHARS = 200;
 
 export interface TelegramSettings {
@@ -33,6 +36,7 @@ export function createAdapter(settings: TelegramSettings, { fetch, log }: ChatSu
   const transport = { apiRoot, fetch, baseFetchConfig: { duplex: "half" } } as unknown as ApiClientOptions;
   const client = (timeoutMs: number): Api => new Api(token, { ...transport, timeoutSeconds: timeoutMs / 1000 });
   const [api, uploads] = [client(REQUEST_TIMEOUT_MS), client(TRANSFER_TIMEOUT_MS)];
+  for (const { config } of [api, uploads]) config.use(followMigration);
 
   async function download(fileId: string): Promise<Uint8Array> {
     const { file_path } = await api.getFile(fileId).catch(translate);
@@ -40,10 +44,8 @@ export function createAdapter(settings: TelegramSettings, { fetch, log }: ChatSu
     return bytesOf(await fetch(`${apiRoot}/file/bot${token}/${file_path}`, { signal }));
   }
 
-  async function handle({ message, callback_query: query }: Update, bot: User, host: ChatHost): Promise<void> {
-    const incoming = message && incomingOf(message, bot, download);
-    if (incoming) await host.message(incoming);
-    if (!query?.data) return;
+  async function press(query: CallbackQuery, host: ChatHost): Promise<void> {
+    if (!query.data) return;
     const text = (await host.press({ senderId: String(query.from.id), value: query.data })).slice(0, TOAST_CHARS);
     api.answerCallbackQuery(query.id, { text }).catch((error: unknown) => log.debug(messageOf(error)));
   }
@@ -59,13 +61,23 @@ export function createAdapter(settings: TelegramSettings, { fetch, log }: ChatSu
     async receive(host) {
       const { signal } = host;
       const bot = await api.getMe(signal as never).catch(translate);
+      let albumEnd: number | undefined;
       for (let offset: number | undefined, timeout = 0; !signal.aborted; timeout = POLL_SECONDS) {
         const askedAt = Date.now();
         const poll = { offset, timeout, allowed_updates: ["message", "callback_query"] as const };
         const updates = await api.getUpdates(poll, signal as never).catch(translate);
         host.connected();
-        await Promise.all(updates.map((update) => handle(update, bot, host)));
         const last = updates.at(-1);
+        if (last?.message?.media_group_id && last.update_id !== albumEnd) {
+          albumEnd = last.update_id;
+          await pause(ALBUM_GAP_MS, signal);
+          continue;
+        }
+        const messages = updates.flatMap(({ message }) => message ?? []);
+        await Promise.all([
+          ...incomingIn(messages, bot, download).map((incoming) => host.message(incoming)),
+          ...updates.map(({ callback_query: query }) => query && press(query, host)),
+        ]);
         // After a quiet week the ids start anew, and an old offset would hide them.
         offset = last && last.update_id + 1;
         if (!last && timeout > 0) await pause(Math.max(0, askedAt + SHORTEST_POLL_MS - Date.now()), signal);
@@ -103,7 +115,8 @@ export function createAdapter(settings: TelegramSettings, { fetch, log }: ChatSu
 
     async openThread(address, title) {
       const { chat } = placeOf(address);
-      return `${chat}/${(await api.createForumTopic(chat, title).catch(translate)).message_thread_id}`;
+      const name = [...title].slice(0, TOPIC_CHARS).join("");
+      return `${chat}/${(await api.createForumTopic(chat, name).catch(translate)).message_thread_id}`;
     },
 
     async diagnose() {
@@ -120,6 +133,13 @@ const WEBHOOK_IS_SET =
   "The bot can send but not receive, because a webhook takes its messages. Call the Bot API's deleteWebhook, or use another bot.";
 const POLLED_ELSEWHERE =
   "The bot can send but not receive, because another program polls with the same token. Stop that one, or use another bot.";
+
+/** A group gets a new id when it becomes a supergroup. Its messages get new ones too, so an edit must not follow. */
+const followMigration: Transformer = async (call, method, payload, signal) => {
+  const response = await call(method, payload, signal);
+  const chat_id = response.ok || !method.startsWith("send") ? undefined : response.parameters?.migrate_to_chat_id;
+  return chat_id ? call(method, { ...payload, chat_id }, signal) : response;
+};
 
 function placeOf(address: string): { chat: number | string; topic: { message_thread_id?: number } } {
   const [chat = "", topic] = address.split("/");
