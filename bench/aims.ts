@@ -9,6 +9,7 @@ export const AIMS = {
   notesSearchMs: 50,
   undoMs: 200,
   searchMs: 100,
+  stallMs: 50,
 } as const;
 
 /** The rows of the comparison, each with how many times less than the better OpenClaw it should be. */

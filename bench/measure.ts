@@ -12,6 +12,9 @@ export interface Figure {
   samples?: number;
   /** The most that `value` should be. */
   aim?: number;
+  /** The longest that the gateway's event loop stood still meanwhile, and the most memory that it held. */
+  stallMs?: number;
+  peakMb?: number;
 }
 
 export interface Bench<Measured extends Contender = Subject> {

@@ -1,5 +1,8 @@
 import { availableParallelism, cpus, loadavg } from "node:os";
+import { AIMS } from "./aims.ts";
 import type { Figure } from "./measure.ts";
+
+const HEADING = ["Measure", "Result", "p95", "Samples", "Aim", "Longest stall", "Peak memory"];
 
 export interface Report {
   machine: { node: string; platform: string; processor: string; cores: number; loadAtStart: number };
@@ -21,7 +24,9 @@ export function formatMachine({ node, platform, processor, cores, loadAtStart }:
 }
 
 export function formatReport({ machine, figures }: Report): string {
-  const table = formatTable([["Measure", "Result", "p95", "Samples", "Aim"], ...figures.map(rowOf)]);
+  const rows = figures.map(rowOf);
+  const isFilled = (_: string, column: number): boolean => rows.some((row) => row[column]);
+  const table = formatTable([HEADING, ...rows].map((row) => row.filter(isFilled)));
   return `${formatMachine(machine)}\n\n${table}`;
 }
 
@@ -38,7 +43,8 @@ export function amount(value: number | undefined, unit: Figure["unit"]): string 
   return `${value >= 100 ? Math.round(value).toLocaleString("en") : Number(value.toPrecision(3))} ${unit}`;
 }
 
-function rowOf({ label, unit, value, p95, samples, aim }: Figure): string[] {
+function rowOf({ label, unit, value, p95, samples, aim, stallMs, peakMb }: Figure): string[] {
   const verdict = aim === undefined ? "" : `${amount(aim, unit)}, ${value <= aim ? "met" : "missed"}`;
-  return [label, amount(value, unit), amount(p95, unit), String(samples ?? ""), verdict];
+  const stall = amount(stallMs, "ms") + ((stallMs ?? 0) > AIMS.stallMs ? ", missed" : "");
+  return [label, amount(value, unit), amount(p95, unit), String(samples ?? ""), verdict, stall, amount(peakMb, "MB")];
 }

@@ -1,5 +1,6 @@
 /** What the measures ask of a runtime: `Contender` of each one that is compared, and `Subject` of Holdfast alone. */
 import type { Child } from "./child.ts";
+import type { Gauge } from "./strain.ts";
 
 export interface Contender {
   name: string;
@@ -47,6 +48,8 @@ export interface Installation extends Home {
   command(args: string[]): Promise<number>;
   /** Resolves once it listens. */
   startServer(): Promise<Server>;
+  /** The same, with a gauge on it. It needs Linux. */
+  startGauged(): Promise<Server & { gauge: Gauge }>;
   /** Gives a link that signs a browser in to the running server's web page. */
   pageLink(): Promise<string>;
   /** A further server with a home of its own, on this PostgreSQL database. */

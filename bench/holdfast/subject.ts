@@ -5,6 +5,7 @@ import { stringify } from "yaml";
 import manifest from "../../package.json" with { type: "json" };
 import type { Child } from "../child.ts";
 import { Sandbox, TOKEN } from "../sandbox.ts";
+import { Gauge, WITH_PROBE } from "../strain.ts";
 import type { Installation, Server, Subject } from "../subject.ts";
 import { SocketChat } from "./chat.ts";
 import { seed } from "./seed.ts";
@@ -56,6 +57,10 @@ function install(modelUrl: string): Installation {
     runOnce: (text, answer) => launch("agent", "run", text).answers(answer),
     command: (args) => launch(...args).succeeds(),
     startServer: () => serverIn(launch("gateway", "start")),
+    async startGauged() {
+      const child = sandbox.launch([...WITH_PROBE, CLI, "gateway", "start"], env);
+      return { ...(await serverIn(child)), gauge: new Gauge(child) };
+    },
     pageLink: () => launch("gateway", "link").prints((output) => /(http\S+)\s/.exec(output)?.[1]),
     startNode(databaseUrl) {
       const own = { ...env, HOLDFAST_HOME: join(sandbox.root, `node-${++nodes}`), HOLDFAST_STORE_URL: databaseUrl };
