@@ -1,4 +1,15 @@
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, type Node, parseDocument, visit } from "yaml";
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  type Node,
+  parseDocument,
+  type Range,
+  visit,
+} from "yaml";
 import { formatProblem, invalidConfig } from "./problems.ts";
 import type { Path } from "./tree.ts";
 
@@ -24,6 +35,13 @@ const SYNTAX_ADVICE: Record<string, string> = {
   NON_STRING_KEY: "a key must be plain text",
 };
 
+/** What comes along from a web page, a chat or an input method, and leads to errors that make no sense. */
+const PASTED: [RegExp, string][] = [
+  [/^```/gm, "this line is Markdown, not YAML; remove it"],
+  [/^[ -]*(?:\w+: *)?(?! )\p{Zs}/gmu, "this line has a no-break or wide space; type a plain one"],
+  [/^[ -]*\w+：/gm, "this key has a wide colon (：); type a plain one, and a space"],
+];
+
 /** Parses plain text. `place` names a line of it in error messages. */
 export function parseYaml(text: string, place: (line: number) => string): ParsedYaml {
   const document = parseDocument(text, { merge: true, stringKeys: true, uniqueKeys: false, prettyErrors: false });
@@ -31,6 +49,8 @@ export function parseYaml(text: string, place: (line: number) => string): Parsed
   const reject = (flaws: Flaw[]): Error =>
     invalidConfig(flaws.map(({ offset, message }) => formatProblem([place(lineAt(offset))], message)));
 
+  const pasted = pastingFlaw(text, document);
+  if (pasted) throw reject([pasted]);
   // Only the first syntax error is worth reading: the others follow from it.
   const [error] = [...document.errors, ...document.warnings];
   if (error) {
@@ -55,6 +75,15 @@ export function parseYaml(text: string, place: (line: number) => string): Parsed
     const tooMany = cause instanceof ReferenceError;
     throw reject([{ offset: 0, message: tooMany ? "aliases expand to too much data" : "<< merges only sections" }]);
   }
+}
+
+function pastingFlaw(text: string, document: Document): Flaw | undefined {
+  const flaws = PASTED.flatMap(([pattern, message]) =>
+    [...text.matchAll(pattern)].map(({ index }) => ({ offset: index, message })),
+  );
+  const quoted: Range[] = [];
+  visit(document, { Scalar: (_, { type, range }) => void (range && type !== "PLAIN" && quoted.push(range)) });
+  return flaws.find(({ offset }) => !quoted.some(([start, end]) => start < offset && offset < end));
 }
 
 function structuralFlaws(document: Document): Flaw[] {

@@ -1,11 +1,12 @@
 import { nearest } from "../core/nearest.ts";
+import { plainText } from "../disk/text.ts";
 import { withVariable } from "./dotenv.ts";
-import { type ConfigSource, locate, plainText, readContents, readText, savedLike } from "./files.ts";
+import { type ConfigSource, locate, readText, savedLike } from "./files.ts";
 import { type Inspection, inspect, parseFile } from "./inspect.ts";
 import { findKey, type Target } from "./keys.ts";
 import { AGENT_LIST, withImpliedAgent } from "./overrides.ts";
 import { formatProblem, invalidConfig } from "./problems.ts";
-import { OWNER_ONLY, saveFile } from "./save.ts";
+import { OWNER_ONLY, reviseFile } from "./save.ts";
 import { isSection, keyOf, type Path, type Shape, shapeAt, startsWith, valueAt } from "./tree.ts";
 import { readTyped } from "./values.ts";
 
@@ -27,14 +28,18 @@ export function setConfigValues(source: ConfigSource, values: Record<string, unk
 
 /** Sets one variable in the home folder's `.env`, which only its owner may then read. */
 export async function storeSecret(source: ConfigSource, variable: string, value: string): Promise<void> {
-  const { envFile } = locate(source);
-  await saveFile(envFile, withVariable((await readText(envFile)) ?? "", variable, value), OWNER_ONLY);
+  await reviseFile(locate(source).envFile, async (saved) => withVariable(saved, variable, value), OWNER_ONLY);
 }
 
-async function edit(source: ConfigSource, changes: Change[]): Promise<void> {
+function edit(source: ConfigSource, changes: Change[]): Promise<void> {
+  return reviseFile(locate(source).file, (saved) => withChanges(source, saved, changes));
+}
+
+/** The file's new text, or nothing if it stays as it is. */
+async function withChanges(source: ConfigSource, saved: string, changes: Change[]): Promise<string | undefined> {
   const { rewrite } = await import("./rewrite.ts");
   const locations = locate(source);
-  const before = await readContents({ ...locations, named: false });
+  const before = { yaml: saved, dotenv: (await readText(locations.envFile)) ?? "" };
   const edited: Path[] = [];
   let text = plainText(before.yaml);
   for (const [key, read] of changes) {
@@ -46,7 +51,7 @@ async function edit(source: ConfigSource, changes: Change[]): Promise<void> {
     }
     if (value !== undefined) edited.push(target.path);
   }
-  if (text === plainText(before.yaml) && edited.length === 0) return;
+  if (text === plainText(before.yaml) && edited.length === 0) return undefined;
 
   const yaml = savedLike(before.yaml, text);
   const refusals = objections(
@@ -55,7 +60,7 @@ async function edit(source: ConfigSource, changes: Change[]): Promise<void> {
     edited,
   );
   if (refusals.length > 0) throw invalidConfig(refusals);
-  await saveFile(locations.file, yaml);
+  return yaml;
 }
 
 /** The writes that one change takes. */

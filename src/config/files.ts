@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Environment, ProviderCatalogue } from "../core/config.ts";
 import { messageOf, systemCodeOf } from "../core/errors.ts";
+import { decodeText } from "../disk/text.ts";
 import { formatProblem, invalidConfig } from "./problems.ts";
 
 export interface ConfigSource {
@@ -47,30 +48,29 @@ export function expandTilde(path: string, env: Environment): string {
 
 export async function readContents({ file, envFile, named }: Locations): Promise<Contents> {
   const yaml = await readText(file);
-  if (yaml === undefined && named) throw invalidConfig([formatProblem([file], "there is no such configuration file")]);
+  if (yaml === undefined && named)
+    throw invalidConfig([
+      formatProblem([file], "there is no such configuration file; check --config and HOLDFAST_CONFIG"),
+    ]);
   return { yaml: yaml ?? "", dotenv: (await readText(envFile)) ?? "" };
 }
 
 const READ_FAILURES: Record<string, string> = {
-  EISDIR: "this is a directory, not a file",
-  EACCES: "permission to read it was denied",
+  EISDIR: "this is a folder; name a file",
+  EACCES: "you may not read it; check its owner and mode, and those of its folder",
+  ENOTDIR: "a part of this path is a file; set HOLDFAST_HOME to a folder",
   ERR_ENCODING_INVALID_ENCODED_DATA: "this is not UTF-8 text; save it as UTF-8",
 };
 
 /** The text as saved, with any byte order mark, or undefined when there is no file. */
 export async function readText(file: string): Promise<string | undefined> {
   try {
-    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(await readFile(file));
+    return decodeText(await readFile(file));
   } catch (error) {
     const code = systemCodeOf(error) ?? "";
     if (code === "ENOENT") return undefined;
     throw invalidConfig([formatProblem([file], READ_FAILURES[code] ?? messageOf(error))]);
   }
-}
-
-/** The text without a byte order mark and with Unix line ends. */
-export function plainText(saved: string): string {
-  return saved.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
 }
 
 /** Gives plain text the byte order mark and line ends of `saved`. */

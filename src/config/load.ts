@@ -1,15 +1,17 @@
 import { dirname, resolve } from "node:path";
 import type { AgentConfig, Config } from "../core/config.ts";
 import { describer } from "./describe.ts";
+import { slipsInDotenv } from "./dotenv.ts";
 import { type ConfigSource, type Contents, expandTilde, locate, readContents } from "./files.ts";
 import { inspect } from "./inspect.ts";
-import { invalidConfig } from "./problems.ts";
+import { formatProblem, invalidConfig } from "./problems.ts";
 import { channelWarnings, enabledChannels } from "./sections/channels.ts";
 import { resolveConfinement } from "./sections/confinement.ts";
 import { resolveNotes, vaultChannel } from "./sections/notes.ts";
 import { resolvePlugins } from "./sections/plugins.ts";
 import { realAsFarAsItGoes, resolvePolicy } from "./sections/policy.ts";
 import { withDefaults } from "./tree.ts";
+import { PREFIX } from "./variables.ts";
 
 export type { ConfigSource };
 
@@ -35,7 +37,7 @@ export async function buildConfig(source: ConfigSource, contents: Contents): Pro
     file,
     env,
     secrets: secrets.values,
-    warnings: channelWarnings(settings),
+    warnings: [...dotenvWarnings(source, contents.dotenv), ...channelWarnings(settings)],
     providers: settings.providers ?? {},
     agents,
     defaultAgent: agents.find(({ id }) => id === inspection.agents.defaultId) as AgentConfig,
@@ -64,4 +66,12 @@ export async function buildConfig(source: ConfigSource, contents: Contents): Pro
     gateway,
     describe: describer(inspection, source.catalogue),
   };
+}
+
+function dotenvWarnings(source: ConfigSource, saved: string): string[] {
+  const { ids, keyVariables } = source.catalogue;
+  const isKnown = (name: string): boolean =>
+    name.startsWith(PREFIX) || ids.some((id) => keyVariables(id).includes(name));
+  const { envFile } = locate(source);
+  return slipsInDotenv(saved, isKnown).map(({ line, message }) => formatProblem([`${envFile}:${line}`], message));
 }

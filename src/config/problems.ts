@@ -13,6 +13,10 @@ export interface Problem {
   origin?: string;
 }
 
+/** Word processors and phones type these in place of " and '. */
+export const CURLY_QUOTED = /^[“”„‘’].*[“”‘’]$/s;
+export const USE_STRAIGHT_QUOTES = 'curly quotes count as part of the value; use straight ones (")';
+
 export type Report = (problem: Problem) => void;
 
 /** `place` is where the problem lies, from the outside in: file and line, then key. */

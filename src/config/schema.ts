@@ -33,20 +33,39 @@ const price = (description: string): Schema<number> => num({ description, minimu
 
 const model = obj({
   id: text("The name that the server knows the model by."),
-  input: opt(arr(oneOf(["text", "image"]), { description: "What the model can read.", minItems: 1 })),
-  contextWindow: opt(count("The size of the context window, in tokens.")),
-  maxTokens: opt(count("The longest answer, in tokens.")),
-  reasoning: opt(bool({ description: "Whether the model can reason before it answers." })),
-  tools: opt(bool({ description: "False for a model without tool support, which then only chats." })),
+  input: opt(
+    arr(oneOf(["text", "image"]), {
+      description:
+        "What the model can read. A note stands in for an image that it cannot. Default: as in the catalogue, or text.",
+      minItems: 1,
+    }),
+  ),
+  contextWindow: opt(
+    count(
+      "The tokens for prompt and answer together. Default: as in the catalogue, or 32768, or 128000 at a built-in provider's own address.",
+    ),
+  ),
+  maxTokens: opt(
+    count(
+      "The longest answer, in tokens. It is lowered when the window is nearly full. Default: as in the catalogue, or 4096.",
+    ),
+  ),
+  reasoning: opt(bool({ description: "Whether a reasoning level is sent. Default: as in the catalogue, or false." })),
+  tools: opt(
+    bool({
+      description:
+        "False for a model without tool support: it gets no tools, and earlier calls as text. Default: true.",
+    }),
+  ),
   cost: opt(
     obj(
       {
         input: price("Prompt tokens."),
         output: price("Answer tokens."),
-        cacheRead: opt(price("Prompt tokens read from a cache.")),
-        cacheWrite: opt(price("Prompt tokens written to a cache.")),
+        cacheRead: opt(price("Prompt tokens read from a cache. Default: as input.")),
+        cacheWrite: opt(price("Prompt tokens written to a cache. Default: as input.")),
       },
-      { description: "US dollars for a million tokens." },
+      { description: "US dollars for a million tokens. Default: as in the catalogue, or unknown." },
     ),
   ),
   compat: opt(map(unknown(), { description: "Provider library options for a server that departs from its format." })),
@@ -55,11 +74,13 @@ const model = obj({
 const provider = obj({
   api: opt(oneOf(WIRE_APIS, { description: "The wire format. A server of your own needs it." })),
   baseUrl: opt(url("The http(s) address. A server of your own needs it.")),
-  apiKey: opt(secret("The key, if the server asks for one.")),
+  apiKey: opt(secret("The key, if the server asks for one. Default: a built-in provider's usual variable.")),
   headers: opt(map(secret("The header's value."), { description: "Extra HTTP headers." })),
   models: opt(arr(model, { description: "The models on offer. The first is the default of a server of your own." })),
-  firstTokenTimeoutMs: opt(milliseconds("How long to wait for an answer to begin.")),
-  stallTimeoutMs: opt(milliseconds("How long an answer may pause.")),
+  firstTokenTimeoutMs: opt(
+    milliseconds("How long to wait for the first text, reasoning or call. Default: 10 minutes."),
+  ),
+  stallTimeoutMs: opt(milliseconds("How long an answer may pause. Keep-alives are no progress. Default: 2 minutes.")),
 });
 
 const memory = obj(
@@ -73,11 +94,11 @@ const memory = obj(
 
 const inheritable = {
   provider: opt(text("A built-in provider, or one under providers.")),
-  model: opt(text("The model's id, or provider/model.")),
+  model: opt(text("The model's id, or provider/model. Default: the provider's usual one.")),
   fallbacks: opt(texts("Models to try when the first fails, each as provider/model.", [])),
   reasoning: opt(oneOf(REASONING_LEVELS, { description: "How hard a reasoning model thinks." })),
   systemPrompt: opt(text("Instructions for the agent.")),
-  workspace: opt(text("The agent's folder. A relative path starts at the configuration file.", "~/assistant")),
+  workspace: opt(text("The agent's folder. A relative path starts at the configuration file's folder.", "~/assistant")),
   memory: opt(memory),
   maxSteps: opt(count("The most model steps in one turn.", 100)),
   maxRetries: opt(int({ description: "Retries of a step after every model has failed.", minimum: 0, default: 5 })),
@@ -88,9 +109,9 @@ const inheritable = {
 const agentDefaults = obj(inheritable, { description: "Settings that every agent has unless it overrides them." });
 
 const agent = obj({
-  id: text("The agent's name in commands and session keys."),
+  id: text("The agent's name in commands and session keys: letters, digits, _, . and -."),
   name: opt(text("The name shown to people. Default: the id.")),
-  default: opt(bool({ description: "Makes this the default agent. Otherwise that is main, or else the first." })),
+  default: opt(bool({ description: "Makes this the default agent. Default: main, or else the first." })),
   ...inheritable,
 });
 
@@ -124,12 +145,15 @@ const acp = obj(
   {
     enabled: opt(bool({ description: "False forbids all spawning.", default: true })),
     agents: opt(
-      obj({
-        allowed: opt(texts("The agents that may be spawned. Default: every listed agent.")),
-        readFreely: opt(texts("External agents that may work for one whose reading a rule restricts.")),
-      }),
+      obj(
+        {
+          allowed: opt(texts("The agents that may be spawned. Default: every listed agent.")),
+          readFreely: opt(texts("External agents that may work for one whose reading a rule restricts.")),
+        },
+        { description: "Who may be given work." },
+      ),
     ),
-    sandbox: opt(obj({ mode: opt(childSandboxMode) })),
+    sandbox: opt(obj({ mode: opt(childSandboxMode) }, { description: "The sandbox of children." })),
     maxDepth: opt(count("How deep subagents may go.", 3)),
     maxChildren: opt(count("The subagents that may follow from one person's message.", 50)),
     maxTokens: opt(count("The uncached tokens that they, and the turns that they wake, may use.", 10_000_000)),
@@ -155,7 +179,7 @@ const gateway = obj(
     port: opt(int({ description: "The port. 0 takes any free one.", minimum: 0, maximum: 65_535, default: 18_789 })),
     token: opt(secret("The owner's bearer token. Default: one made on first start.")),
     metricsToken: opt(secret("A bearer token that opens only /metrics.")),
-    allowedHosts: opt(texts("Further Host headers to accept.", [])),
+    allowedHosts: opt(texts("Further Host headers to accept, such as a proxy's name.", [])),
     allowedOrigins: opt(texts("Further Origin headers to accept.", [])),
     drainMs: opt(milliseconds("How long a stopping gateway serves on while others take over its turns.", 60_000)),
   },
@@ -175,7 +199,11 @@ export const configSchema = obj(
   {
     providers: opt(map(provider, { description: "Servers of your own, and changes to built-in providers, by name." })),
     agents: opt(agents),
-    timeZone: opt(text("Your time zone, such as Asia/Shanghai, for schedules and budgets. Default: the host's.")),
+    timeZone: opt(
+      text(
+        "Your time zone, such as Asia/Shanghai, for schedules, budgets and the time that the model is told. Default: the host's.",
+      ),
+    ),
     budget: opt(budget),
     tools: opt(tools),
     mcpServers: opt(mcpServers),

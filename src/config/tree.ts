@@ -7,6 +7,8 @@ export type Section = Record<string, unknown>;
 /** The part of JSON Schema that `configSchema` uses. */
 export interface Shape {
   type?: string;
+  description?: string;
+  required?: string[];
   properties?: Record<string, Shape>;
   additionalProperties?: Shape | false;
   items?: Shape;

@@ -3,7 +3,7 @@ import { nearest } from "../core/nearest.ts";
 import { nearestKey } from "./keys.ts";
 import type { Problem } from "./problems.ts";
 import { configSchema } from "./schema.ts";
-import { type Path, shapeAt, valueAt } from "./tree.ts";
+import { type Path, type Shape, shapeAt, valueAt } from "./tree.ts";
 
 const validator = compile(configSchema);
 
@@ -34,6 +34,10 @@ function explain(tree: unknown, path: Path, { keyword, message }: ValidationErro
   const shape = shapeAt(path);
   switch (keyword) {
     case "additionalProperties": {
+      const [first, ...nested] = String(path.at(-1)).split(".");
+      if (first && nested.length > 0 && shapeAt(path.with(-1, first))) {
+        return { path, message: `in the file, a key has no dots; indent the rest under "${first}:"` };
+      }
       const hint = String(path.at(-1)).includes(":") ? "; a colon needs a space after it" : "";
       return { path, message: `unknown key${hint}`, suggestion: nearestKey(tree, path) };
     }
@@ -45,9 +49,8 @@ function explain(tree: unknown, path: Path, { keyword, message }: ValidationErro
       return { path, message: `expected one of ${choices.join(", ")}`, suggestion };
     }
     case "type": {
-      const quotable = shape?.type === "string" && typeof value !== "object";
       const expected = TYPE_NAMES[shape?.type ?? "object"];
-      return { path, message: `expected ${expected}, got ${kindOf(value)}${quotable ? "; put it in quotes" : ""}` };
+      return { path, message: `expected ${expected}, got ${kindOf(value)}${adviceOn(value, shape)}` };
     }
     case "minLength":
     case "minItems":
@@ -55,6 +58,14 @@ function explain(tree: unknown, path: Path, { keyword, message }: ValidationErro
     default:
       return { path, message };
   }
+}
+
+function adviceOn(value: unknown, shape: Shape | undefined): string {
+  const plain = typeof value !== "object";
+  if (shape?.type === "array" && plain) return "; put it in [ ]";
+  if (shape?.type !== "string") return "";
+  if (value === null) return "; give it a value, in quotes if that is ~ or starts with #";
+  return plain ? "; put it in quotes" : "";
 }
 
 function kindOf(value: unknown): string {

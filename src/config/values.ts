@@ -1,5 +1,5 @@
 import type { Environment } from "../core/config.ts";
-import { likelyMeant, type Report } from "./problems.ts";
+import { CURLY_QUOTED, likelyMeant, type Report, USE_STRAIGHT_QUOTES } from "./problems.ts";
 import { childShape, isLeaf, isSection, type Path, ROOT, type Shape } from "./tree.ts";
 
 /** A value of the file that was put together from variables. */
@@ -8,6 +8,9 @@ export interface Expansion {
   text: string;
   variables: string[];
 }
+
+/** Keys whose value is prose or is for a shell, and so may hold anything. */
+const FREE_TEXT: Path = ["systemPrompt", "prompt", "description", "name", "command", "args"];
 
 /** Converts text to the key's type. Text that does not fit is left for validation to report. */
 function readScalar(text: string, shape: Shape | undefined): unknown {
@@ -34,6 +37,8 @@ export function expandFile(tree: unknown, env: Environment, report: Report): [un
   const expansions: Expansion[] = [];
 
   function expandString(template: string, shape: Shape | undefined, path: Path): unknown {
+    const slip = shape?.type && !path.some((step) => FREE_TEXT.includes(step)) && slipIn(template, env);
+    if (slip) report({ path, message: slip });
     const variables: string[] = [];
     const text = template.replace(/\$\$\{|\$\{(?:(?:env:)?([A-Za-z_]\w*)\})?/g, (match, name: string | undefined) => {
       if (match === "$${") return "${";
@@ -45,11 +50,14 @@ export function expandFile(tree: unknown, env: Environment, report: Report): [un
       const value = env[name === "userHome" ? "HOME" : name];
       if (typeof value === "string" && value !== "") return value;
       const setNames = Object.keys(env).filter((other) => env[other]);
-      report({ path, message: `the variable ${name} is not set`, suggestion: likelyMeant(name, setNames) });
+      report({
+        path,
+        message: `the variable ${name} is not set; export it, or put it in .env`,
+        suggestion: likelyMeant(name, setNames),
+      });
       return match;
     });
-    if (variables.length === 0) return text;
-    expansions.push({ path, text, variables });
+    if (variables.length > 0) expansions.push({ path, text, variables });
     return readScalar(text, shape);
   }
 
@@ -67,6 +75,13 @@ export function expandFile(tree: unknown, env: Environment, report: Report): [un
   }
 
   return [expand(tree, ROOT, []), expansions];
+}
+
+/** Taken as written, such a value would make a path or a rule that silently fits nothing. */
+function slipIn(value: string, env: Environment): string | undefined {
+  if (CURLY_QUOTED.test(value)) return USE_STRAIGHT_QUOTES;
+  const name = /^(?:Bearer )?\$([A-Z_][A-Z\d_]*)(?:\/|$)/.exec(value)?.[1];
+  return name && env[name] ? `a variable needs braces, as in \${${name}}` : undefined;
 }
 
 /** A blank `allowedTools:` could mean none or the default, so only lists without that doubt may be blank. */

@@ -1,7 +1,7 @@
 /** Adds settings to the owner's configuration. None replaces one of theirs, and none goes in unless it is valid there. */
 import { isDeepStrictEqual } from "node:util";
 import { layerEnvironment, parseDotenv, withVariable } from "../config/dotenv.ts";
-import { type ConfigSource, type Contents, locate, plainText, readContents, savedLike } from "../config/files.ts";
+import { type ConfigSource, type Contents, locate, readContents, savedLike } from "../config/files.ts";
 import { inspect, parseFile } from "../config/inspect.ts";
 import { buildConfig } from "../config/load.ts";
 import { credentialsInWords, namesCredential } from "../config/mcp.ts";
@@ -11,6 +11,7 @@ import { isSection, keyOf, type Path, type Section, shapeAt, valueAt } from "../
 import { PREFIX } from "../config/variables.ts";
 import type { Config, Environment } from "../core/config.ts";
 import { HoldfastError, messageOf } from "../core/errors.ts";
+import { plainText } from "../disk/text.ts";
 import { type Item, type Kind, left, YOURS_STAYS } from "./plan.ts";
 
 /** Keys of one section that go in together or not at all, or else an item for a list. Texts may hold `${NAME}`. */

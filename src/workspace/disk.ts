@@ -1,6 +1,7 @@
 /** Every turn looks at the same few files, so what is made of each is kept until the file changes. */
 import { readdirSync, readFileSync, type Stats, statSync } from "node:fs";
 import { formatBytes } from "../core/limits.ts";
+import { decodeText, plainText } from "../disk/text.ts";
 
 const TEXT_BYTES = 16 * 1024 * 1024;
 const REMEMBERED = 2000;
@@ -47,9 +48,8 @@ export function readText(path: string): string {
   if (!stats.isFile()) throw new Error("it is not a regular file.");
   if (stats.size > TEXT_BYTES) throw new Error(`it is over ${formatBytes(TEXT_BYTES)}. Split it.`);
   const bytes = readFileSync(path);
-  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
   try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
+    return plainText(decodeText(bytes));
   } catch {
     throw new Error("it is neither UTF-8 nor UTF-16. Save it as UTF-8.");
   }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { setConfigValue, setConfigValues, storeSecret } from "../../src/config/edit.ts";
+import { installed } from "../support/fixture.ts";
 import { example, userHome } from "./home.ts";
 
 const env = { LOCAL_KEY: "local-key-123456", TELEGRAM_TOKEN: "42:telegram-token" };
@@ -111,6 +112,14 @@ describe("setting a key", () => {
     expect((await load()).gateway.host).toBe("::1");
   });
 
+  test("by many processes at once loses no write", async () => {
+    const { run } = await installed();
+    const names = [..."abcdef"];
+    await Promise.all(names.map((name) => run(["config", "set", `webhooks.${name}.prompt`, name])));
+    const { stdout } = await run(["config", "get", "webhooks", "--json"]);
+    expect(Object.values(JSON.parse(stdout)).sort()).toEqual(names);
+  });
+
   test("several at once are all written or none is", async () => {
     const { source, read, settings } = userHome("gateway: { host: x }\n");
     await expect(setConfigValues(source, { "gateway.port": 1, "acp.enabled": 1 })).rejects.toThrow("true or false");
@@ -155,6 +164,12 @@ describe("storing a secret", () => {
     await storeSecret(source, "MORE", "a b");
     expect(read(".env")).toBe("# keys\r\nexport KEY=new\r\nMY_KEY=1\r\nMORE='a b'\r\n");
     expect(modeOf(join(home, ".env"))).toBe(0o600);
+  });
+
+  test("beside others at the same moment loses none", async () => {
+    const { source, load } = userHome();
+    await Promise.all([..."ABCDEF"].map((name) => storeSecret(source, name, "1")));
+    expect((await load()).env).toMatchObject({ A: "1", B: "1", C: "1", D: "1", E: "1", F: "1" });
   });
 
   test("refuses a name or value that would set another variable", async () => {

@@ -62,9 +62,21 @@ test.each([
     "2: store.url: this cannot be set together with store.type.",
   ],
   ['store: { url: "postgres://…" }', expect.stringMatching(/:1: store.url: expected an address such as postgres:/)],
-  [`gateway:\n  port: \${MY_PROT}`, "2: gateway.port: the variable MY_PROT is not set. Did you mean MY_PORT?"],
+  [
+    `gateway:\n  port: \${MY_PROT}`,
+    "2: gateway.port: the variable MY_PROT is not set; export it, or put it in .env. Did you mean MY_PORT?",
+  ],
   [`gateway:\n  host: \${HOST:-x}`, expect.stringMatching(/:2: gateway.host: a variable is written/)],
   [`\ngateway: { port: \${MY_PORT} }`, expect.stringMatching(/:2: invalid YAML: .*a variable needs quotes/)],
+  ["```yaml\ngateway: {}\n```", "1: this line is Markdown, not YAML; remove it."],
+  ["gateway:\n\u00a0\u00a0port: 1", "2: this line has a no-break or wide space; type a plain one."],
+  ["gateway:\n  host:\u3000x", "2: this line has a no-break or wide space; type a plain one."],
+  ["gateway:\n  port：1", "2: this key has a wide colon (：); type a plain one, and a space."],
+  ["gateway.port: 1", '1: gateway.port: in the file, a key has no dots; indent the rest under "gateway:".'],
+  ["policy:\n  rules: [{ action: deny, path: “~/private” }]", expect.stringMatching(/:2: .*path: curly quotes/)],
+  ["notes:\n  vault: $HOME/notes", `2: notes.vault: a variable needs braces, as in \${HOME}.`],
+  ["notes:\n  vault: ~", expect.stringMatching(/:2: notes.vault: .* in quotes if that is ~/)],
+  ["web:\n  allowHosts: nas.lan", "2: web.allowHosts: expected a list, got text; put it in [ ]."],
   ["gateway:\n\tport: 1", "2: invalid YAML: YAML is indented with spaces, not tabs."],
   ["gateway: { port: 1 }\ngateway: { port: 2 }", "2: gateway: duplicate key."],
   ["providers:\n  __proto__: { apiKey: x }", "2: __proto__: this cannot be a key."],
@@ -118,10 +130,12 @@ test.each([
 test("a file that was named has to exist", async () => {
   const home = userHome();
   home.source.file = `${home.home}/other.yaml`;
-  expect(await home.problems()).toEqual(["other.yaml: there is no such configuration file."]);
+  expect(await home.problems()).toEqual([
+    "other.yaml: there is no such configuration file; check --config and HOLDFAST_CONFIG.",
+  ]);
 });
 
 test("a file that is not UTF-8 is refused", async () => {
-  const home = userHome(Buffer.from("\uFEFFgateway: { port: 1 }", "utf16le"));
+  const home = userHome(Buffer.from("# café\ngateway: { port: 1 }", "latin1"));
   expect(await home.problems()).toEqual(["holdfast.yaml: this is not UTF-8 text; save it as UTF-8."]);
 });

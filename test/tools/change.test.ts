@@ -3,8 +3,8 @@ import { chmodSync, existsSync, lstatSync, readdirSync, readFileSync, symlinkSyn
 import { applyPatch } from "diff";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { acrossProcesses } from "../../src/disk/lock.ts";
 import { unifiedDiff } from "../../src/tools/fs/diff.ts";
-import { acrossProcesses } from "../../src/tools/fs/lock.ts";
 import { load, save } from "../../src/tools/fs/save.ts";
 import { GBK, workbench } from "./workbench.ts";
 

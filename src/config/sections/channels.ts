@@ -7,36 +7,45 @@ import { secret, text, texts, url } from "./fields.ts";
 import { obsidian } from "./notes.ts";
 
 const everyPlatform = {
-  enabled: opt(bool({ description: "False stops the channel, and keeps its settings." })),
-  owners: opt(texts("The user ids that count as the owner.")),
-  apiRoot: opt(url("The address of the platform's API, if not the usual one.")),
+  enabled: opt(bool({ description: "False stops the channel. Its replies wait until it runs again. Default: true." })),
+  owners: opt(texts("User ids, in quotes, that are the owner without pairing.")),
+  apiRoot: opt(url("Another server for the platform's API. Default: the platform's own.")),
 };
 
-const slack = obj({
-  botToken: secret("The bot's token, which starts with xoxb-."),
-  appToken: secret("The app-level token, which starts with xapp-."),
-  ...everyPlatform,
-});
+const slack = obj(
+  {
+    botToken: secret("The bot's token, which starts with xoxb-."),
+    appToken: secret("The app-level token, which starts with xapp-."),
+    ...everyPlatform,
+  },
+  { description: "A Slack app." },
+);
 
-const telegram = obj({ token: secret("The bot's token."), ...everyPlatform });
+const telegram = obj({ token: secret("The bot's token."), ...everyPlatform }, { description: "A Telegram bot." });
 
-const teams = obj({
-  appId: text("The Azure Bot's Microsoft App ID."),
-  appSecret: secret("The value of the app's client secret."),
-  tenantId: text("The id of the app's directory."),
-  host: opt(text("Where the listener for Teams binds. Default: 127.0.0.1.")),
-  port: opt(int({ description: "Its port. Default: 3978.", minimum: 1, maximum: 65_535 })),
-  publicUrl: opt(url("The bot's messaging endpoint, which doctor then tests.")),
-  ...everyPlatform,
-});
+const teams = obj(
+  {
+    appId: text("The Azure Bot's Microsoft App ID."),
+    appSecret: secret("The value of the app's client secret."),
+    tenantId: text("The id of the app's directory."),
+    host: opt(text("Where the listener for Teams binds. Default: 127.0.0.1.")),
+    port: opt(int({ description: "Its port. Default: 3978.", minimum: 1, maximum: 65_535 })),
+    publicUrl: opt(url("The bot's messaging endpoint, which doctor then tests.")),
+    ...everyPlatform,
+  },
+  { description: "A Microsoft Teams bot." },
+);
 
-const discord = obj({ token: secret("The bot's token."), ...everyPlatform });
+const discord = obj({ token: secret("The bot's token."), ...everyPlatform }, { description: "A Discord bot." });
 
-const feishu = obj({
-  appId: text("The app's id, which starts with cli_."),
-  appSecret: secret("The app's secret."),
-  ...everyPlatform,
-});
+const feishu = obj(
+  {
+    appId: text("The app's id, which starts with cli_."),
+    appSecret: secret("The app's secret."),
+    ...everyPlatform,
+  },
+  { description: "A Feishu or Lark app." },
+);
 
 export const channels = obj(
   {
@@ -62,9 +71,9 @@ export const bindings = arr(binding, { description: "Which agent answers where. 
 const webhook = obj({
   secret: opt({ ...str({ description: "What requests are signed with. Without one, it is shut." }), writeOnly: true }),
   prompt: opt(text("What the agent is to do with each event.")),
-  agent: opt(text("The agent that gets the events.")),
+  agent: opt(text("The agent that gets the events. Default: the default agent.")),
   deliverTo: opt(text("The channel in which the owner gets the answers.")),
-  sandboxed: opt(bool({ description: "Gives the turns only a guest's rights." })),
+  sandboxed: opt(bool({ description: "Gives the turns only a guest's rights. Default: false." })),
 });
 
 export const webhooks = map(webhook, { description: "Signed requests that start a turn, by name." });

@@ -15,11 +15,14 @@ export const notes = obj(
   { description: "An Obsidian vault." },
 );
 
-export const obsidian = obj({
-  folder: opt(text(`The vault's folder in which lines are answered. Default: ${FOLDER}.`)),
-  quietMs: opt(milliseconds(`How long a note must rest before a line in it is taken. Default: ${QUIET_MS}.`)),
-  enabled: opt(bool({ description: "Whether lines are answered. Default: true." })),
-});
+export const obsidian = obj(
+  {
+    folder: opt(text(`The vault's folder in which lines are answered. Default: ${FOLDER}.`)),
+    quietMs: opt(milliseconds(`How long a note must rest before a line in it is taken. Default: ${QUIET_MS}.`)),
+    enabled: opt(bool({ description: "Whether lines are answered. Default: true." })),
+  },
+  { description: "Questions asked from within notes. It needs notes.vault." },
+);
 
 interface Stated {
   notes?: Static<typeof notes>;

@@ -11,12 +11,16 @@ import { milliseconds, text } from "./fields.ts";
 
 const rule = obj({
   action: oneOf(ACTIONS, { description: "What becomes of a call that fits all the other keys." }),
-  tool: opt(text("A tool's name. * stands for anything.")),
+  tool: opt(text("A tool's dotted name. * stands for anything.")),
   effect: opt(oneOf(EFFECT_KINDS, { description: "What the call does." })),
-  path: opt(text("A file or folder: absolute, under ~, relative to the workspace, or a bare name at any depth.")),
-  command: opt(text("The words of one program's call. A last * stands for any further words.")),
+  path: opt(
+    text(
+      "A file, or a folder with all in it: absolute, under ~, or relative to the workspace. ** spans folders. A bare name fits at any depth. ask and deny ignore letter case.",
+    ),
+  ),
+  command: opt(text("The words of one program's call in a bash command. A last * stands for any further words.")),
   confinement: opt(oneOf(CONFINEMENTS, { description: "How loosely an allowed command may run. Default: confined." })),
-  host: opt(text("A host's name, such as *.example.com.")),
+  host: opt(text("A host's name, such as *.example.com. A deny also holds for redirects and for what a page loads.")),
   agent: opt(text("An agent's id.")),
   sender: opt(text("owner, others, or a sender's id.")),
 });

@@ -3,11 +3,12 @@ import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import JSON5 from "json5";
 import { layerEnvironment, parseDotenv } from "../../config/dotenv.ts";
-import { expandTilde, plainText, readText } from "../../config/files.ts";
+import { expandTilde, readText } from "../../config/files.ts";
 import { parseFile } from "../../config/inspect.ts";
 import { isSection, type Section, valueAt } from "../../config/tree.ts";
 import type { Environment } from "../../core/config.ts";
 import { HoldfastError, messageOf } from "../../core/errors.ts";
+import { plainText } from "../../disk/text.ts";
 import { isFolder } from "../files.ts";
 import { REFERENCE } from "../settings.ts";
 

@@ -2,8 +2,8 @@ import { closeSync, constants, lstatSync, openSync, readFileSync, renameSync, ty
 import { access, type FileHandle, lstat, mkdir, open, readFile, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { systemCodeOf } from "../../core/errors.ts";
+import { acrossProcesses } from "../../disk/lock.ts";
 import { requireFile } from "./errors.ts";
-import { acrossProcesses } from "./lock.ts";
 import { READ_FLAGS } from "./open.ts";
 
 /** The largest file that is held in memory to be edited or compared. */
