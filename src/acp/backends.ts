@@ -9,6 +9,7 @@ interface Preset extends BackendConfig {
   package: string;
   /** The only secrets of Holdfast's that it is given. */
   keys: string[];
+  signIn?: string;
 }
 
 const ANTHROPIC_KEYS = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"];
@@ -25,6 +26,8 @@ const PRESETS: Record<string, Preset> = {
     command: ["codex-acp"],
     package: "@agentclientprotocol/codex-acp",
     keys: ["OPENAI_API_KEY", "CODEX_API_KEY"],
+    // Its adapter passes over a key until it is told to sign in with it, which saves the key in ~/.codex.
+    signIn: "Run `codex login`, or for a key `printenv OPENAI_API_KEY | codex login --with-api-key`.",
     env: { INITIAL_AGENT_MODE: "read-only" },
     mode: "read-only",
     readOnlyMode: "read-only",
@@ -46,6 +49,8 @@ export interface Backend extends Omit<BackendConfig, "env"> {
   env: NodeJS.ProcessEnv;
   /** What to do when the program is not found. */
   remedy: string;
+  /** What to do when it wants a sign-in. */
+  signIn: string;
 }
 
 export function backendOf({ agents, acp, env, secrets }: Config, agentId: string): Backend {
@@ -62,6 +67,7 @@ export function backendOf({ agents, acp, env, secrets }: Config, agentId: string
     name,
     command,
     env: { ...commandEnvironment(secrets), ...keys, ...preset?.env, ...own?.env },
+    signIn: preset?.signIn ?? `Sign in with its own program, or put a key in acp.backends.${name}.env.`,
     remedy: `${install}, or set acp.backends.${name}.command.`,
   };
 }

@@ -22,10 +22,9 @@ export interface Supplies {
 export class Rejection extends Error {
   readonly code: number;
 
-  constructor({ name }: Backend, { code, message, data }: acp.RequestError) {
+  constructor({ name, signIn }: Backend, { code, message, data }: acp.RequestError) {
     const details = (data as { details?: unknown } | undefined)?.details ?? (data && JSON.stringify(data));
-    const remedy =
-      code === AUTH_REQUIRED ? ` Sign in with its own program, or put a key in acp.backends.${name}.env.` : "";
+    const remedy = code === AUTH_REQUIRED ? ` ${signIn}` : "";
     super(`The backend ${name} said: ${message}${details ? ` (${details})` : ""}.${remedy}`);
     this.code = code;
   }

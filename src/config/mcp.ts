@@ -26,8 +26,8 @@ export function checkMcpServers(servers: Record<string, McpSettings>, report: Re
       object(`this type needs a ${type === "stdio" ? "command" : "url"}`, "type");
     }
     if (url === undefined && (headers ?? oauth)) object("this is only for a url", headers ? "headers" : "oauth");
-    if (oauth?.grant === "client_credentials" && !(oauth.clientId && oauth.clientSecret)) {
-      missing("client_credentials needs clientId and clientSecret", "oauth");
+    if (oauth?.grant === "client_credentials" && !(oauth.clientId && (oauth.clientSecret || oauth.privateKey))) {
+      missing("client_credentials needs clientId and clientSecret or privateKey", "oauth");
     }
   });
 }

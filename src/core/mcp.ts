@@ -3,6 +3,7 @@ import { hash } from "node:crypto";
 export interface McpOAuthSettings {
   clientId?: string;
   clientSecret?: string;
+  privateKey?: string;
   clientMetadataUrl?: string;
   scope?: string;
   callbackPort?: number;

@@ -12,7 +12,7 @@ export interface Exchange {
 
 /** One way of sending the model less than the log holds. The last exchange is the running turn and always stays. */
 export type Trim =
-  | { omit: "reasoning" | "images" | "failed_turns" | "tool_structure" | "previous_turn" }
+  | { omit: "reasoning" | "earlier_images" | "images" | "failed_turns" | "tool_structure" | "previous_turn" }
   | { omit: "oldest_turns"; count: number }
   | { omit: "long_results"; keep: number };
 
@@ -21,6 +21,10 @@ export function applyTrim(context: readonly Exchange[], trim: Trim): Exchange[] 
   switch (trim.omit) {
     case "reasoning":
       return rewrite(context, withoutReasoning);
+    case "earlier_images": {
+      const latest = context.flatMap(({ messages }) => messages).findLast(hasImage);
+      return rewrite(context, (message) => (message === latest ? message : withoutImages(message)));
+    }
     case "images":
       return rewrite(context, withoutImages);
     case "tool_structure":
@@ -41,6 +45,8 @@ function refusalRemedies(context: readonly Exchange[]): Trim[] {
   return [
     { omit: "reasoning" },
     { omit: "failed_turns" },
+    // Providers limit the images of a whole request, some to a handful.
+    { omit: "earlier_images" },
     { omit: "images" },
     { omit: "tool_structure" },
     { omit: "previous_turn" },
@@ -57,6 +63,7 @@ function overflowRemedies(context: readonly Exchange[]): Trim[] {
   return [
     { omit: "failed_turns" },
     ...(earlierTurnsMatter ? [oldest, ...results] : [...results, oldest]),
+    { omit: "earlier_images" },
     { omit: "images" },
   ];
 }
@@ -98,6 +105,8 @@ export function describeTrim(trim: Trim): string {
   switch (trim.omit) {
     case "reasoning":
       return "without the model's earlier reasoning";
+    case "earlier_images":
+      return "with only the latest images";
     case "images":
       return "without images";
     case "tool_structure":
@@ -145,8 +154,12 @@ function withoutReasoning(message: Message): Message {
   return { role: "assistant", content };
 }
 
+function hasImage({ content }: Message): boolean {
+  return content.some((block) => block.type === "image");
+}
+
 function withoutImages(message: Message): Message {
-  if (message.role === "assistant" || !message.content.some((block) => block.type === "image")) return message;
+  if (message.role === "assistant" || !hasImage(message)) return message;
   const note = textBlock("[An image was left out because the provider did not accept the request with it.]");
   return { ...message, content: message.content.map((block): ContentBlock => (block.type === "image" ? note : block)) };
 }

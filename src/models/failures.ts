@@ -8,7 +8,7 @@ import type { Target } from "./target.ts";
 type Diagnosis = [fault: ModelFault, cause: string, remedy: string];
 
 const NO_CREDIT =
-  /insufficient[_ ](quota|balance|credits?|funds)|credit balance|billing_hard_limit|(spend|API usage) limits?|arrearage|limit: 0\b/i;
+  /insufficient[_ ](quota|balance|credits?|funds)|credit balance|billing_hard_limit|(spend|API usage) limits?|spending cap|credits are depleted|arrearage|limit: 0\b/i;
 /** Gemini words a passing rate limit as OpenAI words an empty account. */
 const NO_QUOTA = /^(?!.*RESOURCE_EXHAUSTED).*exceeded your current quota/is;
 const BAD_KEY =
@@ -16,11 +16,18 @@ const BAD_KEY =
 const NO_TOOLS =
   /not support (tool|function)|support tool use|(tools?|tool[_ ](use|call\w*|choice)|function[_ ]call\w*)\W{1,3}((is|are) )?(not (currently )?(supported|enabled)|unsupported)|(unsupported|unknown|unrecognized) [\w ]{0,30}\W{1,4}tools\b|--jinja|enable-auto-tool-choice/i;
 const NO_MODEL =
-  /model_not_found|^ResourceNotFound|model identifier is invalid|(unknown|invalid|no such) model|model.{0,100}(not found|does not exist|not a valid)|not a valid model/i;
-const TOO_LARGE = [...getOverflowPatterns(), /request too large|exceed context limit|maximum context length/i];
+  /model_not_found|decommissioned|^ResourceNotFound|model identifier is invalid|(unknown|invalid|no such) model|model.{0,100}(not found|does not exist|not a valid)|not a valid model/i;
+const TOO_LARGE = [
+  ...getOverflowPatterns(),
+  /request too large|payload size exceeds|exceed context limit|exceeds the context length/i,
+  /maximum (context|model) length|context length (is|of) only/i,
+];
 const OUTPUT_LIMIT = /max_?(completion_|output_?)?tokens/i;
 const BAD_PARAMETER =
-  /unsupported[_ ](parameter|value)|unrecognized request argument|(?<!messages.*)unknown (parameter|field)|location is not supported|not support (thinking|reasoning)|invalid schema for function|tools\.\d+\S*\.input_schema/i;
+  /unsupported[_ ](parameter|value)|unrecognized request argument|(?<!messages.*)unknown (parameter|field)|not support (thinking|reasoning)/i;
+const BAD_TOOLS =
+  /invalid schema for function|tools\.\d+\S*\.input_schema|function_declarations\[|'tools'.{0,40}(too long|maximum)/i;
+const BAD_ACCOUNT = /organization has been disabled|location is not supported|not available in your country/i;
 /** These come with the status of a wrong key or model name, but a changed history mends them. */
 const BAD_CONTENT = /item with id .{1,100} not found|support image input|input was flagged/i;
 /** The model wrote a call that the server could not parse, and may well not do so again. */
@@ -31,6 +38,9 @@ const BAD_CONVERSATION =
   /roles must alternate|jinja exception|image input is not supported|invalid_request_error|prompt blocked|validation ?e(rror|xception)/i;
 const BAD_SETUP = /base URL is required|Vertex AI requires|Could not load (the default )?credentials|invalid header/i;
 const BAD_CERTIFICATE = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|EPROTO|ERR_SSL/;
+
+/** Of the 4xx statuses, these say nothing against the request. 498 is Groq's for a lack of capacity. */
+const PASSING_STATUSES = [408, 409, 425, 498, 499];
 
 const TRY_AGAIN = "Try again, or add a fallback model.";
 const REFUSED: Diagnosis = [
@@ -95,7 +105,15 @@ function diagnose({ ref, credentials }: Target, { status = 0, headers }: Evidenc
   if (status === 404 || status === 405 || (status < 500 && NO_MODEL.test(text))) {
     return ["unusable", "was not found", `Check the model's name and ${settings}.baseUrl.`];
   }
-  const rejected = status >= 400 && status < 500 && ![408, 409, 425, 499].includes(status);
+  const rejected = status >= 400 && status < 500 && !PASSING_STATUSES.includes(status);
+  if (rejected && BAD_ACCOUNT.test(text))
+    return ["unusable", "does not serve this account", "Ask the provider, or choose another model."];
+  if (rejected && BAD_TOOLS.test(text))
+    return [
+      "unusable",
+      "does not accept the tools",
+      "Turn off alwaysLoad for MCP servers, or check your plugins' tools.",
+    ];
   if ((rejected && BAD_PARAMETER.test(text)) || BAD_SETUP.test(text)) {
     return [
       "unusable",

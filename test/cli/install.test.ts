@@ -20,6 +20,7 @@ test.runIf(process.platform === "linux")("systemd accepts the unit, which holds 
   const verified = spawnSync("systemd-analyze", ["--user", "verify", path], { env: variables, encoding: "utf8" });
   expect(verified.status, verified.stderr).toBe(0);
   expect(verified.stdout).toContain(`Environment: HOLDFAST_HOME=${home}\n`);
+  expect(verified.stdout).toContain("OOMPolicy: continue");
   expect(verified.stdout).toMatch(/Command Line: .*cli\.js gateway start\n/);
 });
 
@@ -34,5 +35,6 @@ test("a launchd agent is a property list that keeps odd paths whole", () => {
     EnvironmentVariables: { HOLDFAST_HOME: home },
     KeepAlive: { SuccessfulExit: false },
     ExitTimeOut: 90,
+    ProcessType: "Interactive",
   });
 });

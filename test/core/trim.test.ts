@@ -36,7 +36,9 @@ const contexts = fc.array(shapes, { minLength: 1, maxLength: 6 }).map((turns) =>
   }),
 );
 const trims = fc.oneof(
-  fc.record({ omit: fc.constantFrom("reasoning", "images", "failed_turns", "tool_structure", "previous_turn") }),
+  fc.record({
+    omit: fc.constantFrom("reasoning", "earlier_images", "images", "failed_turns", "tool_structure", "previous_turn"),
+  }),
   fc.record({ omit: fc.constant("oldest_turns"), count: fc.nat(8) }),
   fc.record({ omit: fc.constant("long_results"), keep: fc.nat(1000) }),
 ) as fc.Arbitrary<Trim>;

@@ -40,7 +40,7 @@ test("the openai package gets a whole and a streamed answer, with usage", async 
   const request = { model: "main", messages: [user("hi")], stream: true, stream_options: { include_usage: true } };
   for await (const chunk of await api.chat.completions.create(request)) chunks.push(chunk);
   expect(chunks.map(({ choices }) => choices[0]?.delta.content ?? "").join("")).toBe("Hello");
-  expect(chunks.at(-2).choices[0].finish_reason).toBe("stop");
+  expect(chunks.at(-2)).toMatchObject({ choices: [{ finish_reason: "stop" }], usage: null });
   expect(chunks.at(-1)).toMatchObject({ choices: [], usage });
 });
 

@@ -3,10 +3,11 @@ import { ok } from "node:assert";
 import { install } from "../support/holdfast.ts";
 
 const { MCP_CONFORMANCE_SCENARIO: scenario = "", MCP_CONFORMANCE_CONTEXT: context = "{}" } = process.env;
-const { client_id: clientId, client_secret: clientSecret } = JSON.parse(context);
+const { client_id: clientId, client_secret: clientSecret, private_key_pem: privateKey } = JSON.parse(context);
 const oauth = {
   clientId,
   clientSecret,
+  privateKey,
   grant: scenario.includes("client-credentials") ? "client_credentials" : undefined,
   clientMetadataUrl: scenario.includes("cimd") ? "https://conformance-test.local/client-metadata.json" : undefined,
 };

@@ -7,7 +7,6 @@ import { installPackage, node24 } from "./install.ts";
 const EXCEPTIONS = [
   "elicitation-sep1034-client-defaults",
   "auth/2025-03-26-oauth-metadata-backcompat",
-  "auth/client-credentials-jwt",
   "auth/cross-app-access-complete-flow",
 ];
 

@@ -50,6 +50,7 @@ export function createHandler({ extra = [], filler = 0, notify = () => {} } = {}
     "tools/call": ({ name, arguments: args }) =>
       calls[name] ? calls[name](args) : text(`${name} got ${JSON.stringify(args)}`),
     "resources/list": () => ({ resources: [{ uri: "note://1", name: "A note" }] }),
+    "resources/templates/list": () => ({ resourceTemplates: [{ uriTemplate: "note://{id}", name: "Any note" }] }),
     "resources/read": ({ uri }) => ({ contents: [{ uri, text: "Buy milk." }] }),
   };
   return ({ id, method, params }) => {

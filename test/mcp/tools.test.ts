@@ -127,6 +127,6 @@ test("images, resources, structured content and errors come through", async () =
   expect(model.requests.at(-1).raw).not.toContain('"media_type":"image/jpeg"');
   const twice = { content: [{ type: "text", text: '{ "a": 1 }' }], structuredContent: { a: 1 }, isError: true };
   expect(await give(twice)).toMatchObject({ result: '{ "a": 1 }', isError: true });
-  expect((await attempt(via("mcp.s.resources"))).result).toContain("note://1: A note");
+  expect((await attempt(via("mcp.s.resources"))).result).toMatch(/note:\/\/1: A note.*{id}: Any note/s);
   expect((await attempt(via("mcp.s.resources", { uri: "note://1" }))).result).toContain("Buy milk.");
 });

@@ -194,6 +194,15 @@ test("an image that a provider has come to refuse is left out, and the words sta
   expect(model.requests.at(-1).messages[0].text).toContain("look");
 });
 
+test("a provider that takes few images still gets the latest", async () => {
+  const imagesIn = ({ messages }) => messages.map(({ images }) => images ?? 0).filter(Boolean).length;
+  const tooMany = { status: 400, error: "At most 1 image(s) may be provided in one prompt." };
+  const { client, model } = await served((request) => (imagesIn(request) > 1 ? tooMany : echo(request)));
+  for (const text of ["one", "two"]) await client.ask(text, { attachments: [{ data: PNG }] });
+  expect(model.requests.map(imagesIn)).toEqual([1, 2, 1]);
+  expect(model.requests.at(-1).last.images).toBe(1);
+});
+
 test("a conversation that the server finds too long is shortened, and the user is told", async () => {
   const tooLong = { status: 400, error: "This model's maximum context length is 4096 tokens." };
   const { client, model } = await served((request) => (request.raw.length > 20_000 ? tooLong : { text: "Fine." }));

@@ -31,6 +31,7 @@ test("a failed search names the remedy, and the key follows no redirect", async 
   for (const [provider, route, remedy] of [
     ["searxng", answer("text/html", "Forbidden", { status: 403 }), "add json to search.formats"],
     ["searxng", "<h1>A router's login page</h1>", "not a list of results from SearXNG"],
+    ["searxng", '{"results": [], "unresponsive_engines": [["google", "CAPTCHA"]]}', "engines did not answer"],
     ["tavily", redirect(elsewhere.url), "HTTP 302. The owner should check web.search.baseUrl"],
   ]) {
     server.routes["/search"] = route;

@@ -43,6 +43,8 @@ RestartSec=5
 TimeoutStopSec=${STOP_SECONDS}
 # The gateway ends its own commands, once it has recorded how far they got.
 KillMode=mixed
+# By default, a command that runs out of memory would take the gateway with it.
+OOMPolicy=continue
 
 [Install]
 WantedBy=default.target
@@ -74,6 +76,8 @@ export function launchdAgent({ command, variables, userHome, home, suffix }: Ser
   <dict>
     ${environment.join("\n    ")}
   </dict>
+  <!-- Without this, launchd throttles the gateway and every command that it runs. -->
+  <key>ProcessType</key><string>Interactive</string>
   <key>RunAtLoad</key><true/>
   <key>KeepAlive</key>
   <dict><key>SuccessfulExit</key><false/></dict>

@@ -7,7 +7,9 @@ import { secret, text, texts, url } from "./fields.ts";
 import { obsidian } from "./notes.ts";
 
 const everyPlatform = {
-  enabled: opt(bool({ description: "False stops the channel. Its replies wait until it runs again. Default: true." })),
+  enabled: opt(
+    bool({ description: "False stops the channel. Replies wait for it, and jobs' reports for a day. Default: true." }),
+  ),
   owners: opt(texts("User ids, in quotes, that are the owner without pairing.")),
   apiRoot: opt(url("Another server for the platform's API. Default: the platform's own.")),
 };

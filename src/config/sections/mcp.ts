@@ -14,6 +14,7 @@ const oauth = obj(
       ),
     ),
     clientSecret: opt(secret("That client's secret.")),
+    privateKey: opt(secret("That client's RSA or EC key in PEM, for a service that wants it in place of a secret.")),
     clientMetadataUrl: opt(url("The https address of a client id metadata document of yours.")),
     scope: opt(text("Scopes besides those that the server asks for, with spaces between them.")),
     callbackPort: opt(
@@ -22,7 +23,7 @@ const oauth = obj(
     grant: opt(
       oneOf(["authorization_code", "client_credentials"], {
         description:
-          "The second is for a machine account, with clientId and clientSecret, and needs no login. Default: the first.",
+          "The second is for a machine account, with clientId and its secret or key, and needs no login. Default: the first.",
       }),
     ),
   },

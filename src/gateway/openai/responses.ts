@@ -49,7 +49,10 @@ export function streamedCompletion(
   const data = (value: object): string => `data: ${JSON.stringify(value)}\n\n`;
   const chunk = (fields: object): string => data({ ...heading, object: "chat.completion.chunk", ...fields });
   const choice = (delta: object, finishReason: string | null = null): string =>
-    chunk({ choices: [{ index: 0, delta, logprobs: null, finish_reason: finishReason }] });
+    chunk({
+      choices: [{ index: 0, delta, logprobs: null, finish_reason: finishReason }],
+      usage: includeUsage ? null : undefined,
+    });
 
   const keepAlive = setInterval(() => response.writableNeedDrain || response.write(": working\n\n"), KEEP_ALIVE_MS);
   response.once("close", () => clearInterval(keepAlive));

@@ -12,6 +12,7 @@ import {
   type StoredOAuthTokens,
 } from "@modelcontextprotocol/client";
 import type { McpAddress } from "../../core/mcp.ts";
+import { signingWith } from "./client-key.ts";
 import { LoginNeeded } from "./failures.ts";
 import { fetchThrough } from "./fetch.ts";
 import { ServerRecord } from "./records.ts";
@@ -126,7 +127,7 @@ export class Credentials implements AuthProvider {
 
   /** It changes only `login`, so a step that fails leaves what is on disk as it was. */
   #providerFor(login: Login, state: string, redirectToAuthorization: (url: URL) => void): OAuthClientProvider {
-    const { clientId, clientSecret, clientMetadataUrl, grant } = this.#address.oauth;
+    const { clientId, clientSecret, privateKey, clientMetadataUrl, grant } = this.#address.oauth;
     const { redirectUrl } = login;
     const keep = (part: Login): void => void Object.assign(login, part);
     return {
@@ -151,6 +152,7 @@ export class Credentials implements AuthProvider {
       saveCodeVerifier: (verifier) => keep({ verifier }),
       invalidateCredentials: () => keep({ tokens: undefined }),
       redirectToAuthorization,
+      addClientAuthentication: clientId && privateKey ? signingWith(clientId, privateKey) : undefined,
       prepareTokenRequest: (scope) =>
         grant === "client_credentials"
           ? new URLSearchParams({ grant_type: grant, ...(scope && { scope }) })

@@ -1,4 +1,4 @@
-import type { CallToolResult, Client, RequestOptions } from "@modelcontextprotocol/client";
+import { type CallToolResult, type Client, ProtocolError, type RequestOptions } from "@modelcontextprotocol/client";
 import type { ListedTool } from "./tool.ts";
 
 /** Added for a server that has resources, so that the model can follow a link in a result. */
@@ -21,5 +21,10 @@ export async function useResources(
     return { content: contents.map((resource) => ({ type: "resource", resource })) };
   }
   const { resources } = await client.listResources(undefined, options);
-  return { content: resources.map((resource) => ({ ...resource, type: "resource_link" })) };
+  // Many servers have only templates, and some do not know the question.
+  const { resourceTemplates } = await client
+    .listResourceTemplates(undefined, options)
+    .catch((error: unknown) => (error instanceof ProtocolError ? { resourceTemplates: [] } : Promise.reject(error)));
+  const templates = resourceTemplates.map((template) => ({ ...template, uri: template.uriTemplate }));
+  return { content: [...resources, ...templates].map((resource) => ({ ...resource, type: "resource_link" })) };
 }

@@ -7,6 +7,8 @@ export interface SearchService {
   /** The list of results in its answer, and the field of each that holds the excerpt. */
   results(answer: Record<string, unknown>): unknown;
   excerpt: string;
+  /** Whether a list may be empty only because its sources did not answer. */
+  failed?(answer: Record<string, unknown>): boolean;
   /** What to do about an HTTP status. */
   remedies: Record<number, string>;
 }
@@ -44,6 +46,7 @@ export const SEARCH_SERVICES: Record<SearchSettings["provider"], SearchService> 
     request: (q) => ({ path: `search?${new URLSearchParams({ q, format: "json" })}` }),
     results: ({ results }) => results,
     excerpt: "content",
+    failed: ({ unresponsive_engines: silent }) => Array.isArray(silent) && silent.length > 0,
     remedies: {
       403: "The owner should add json to search.formats in its settings.yml.",
       429: "Its limiter refused the request. Wait, or have the owner exempt this machine from it.",

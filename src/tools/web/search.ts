@@ -36,6 +36,8 @@ export async function search(
   const results = resultsIn(answer, service)
     .filter((it) => typeof it?.url === "string" && /^https?:\/\/\S{1,2000}$/.test(it.url))
     .slice(0, RESULTS);
+  if (results.length === 0 && service.failed?.(JSON.parse(answer.toString())))
+    throw new Error(`${service.name} found nothing, but some of its engines did not answer. Try again in a while.`);
   if (results.length === 0) return { content: "Nothing was found. Try other words." };
   const entries = results.map((it, at) =>
     `${at + 1}. ${lineOf(it.title, 200)}\n${it.url}\n${lineOf(it[service.excerpt], 1000)}`.trim(),

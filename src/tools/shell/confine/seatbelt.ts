@@ -12,6 +12,8 @@ const PROCESSES = [
   "(allow signal (target same-sandbox))",
   "(allow process-info* (target same-sandbox))",
   '(deny sysctl-read (sysctl-name-prefix "kern.procargs"))',
+  // Java asks about the processor with a call that counts as a write.
+  '(allow sysctl-write (sysctl-name "kern.grade_cputype"))',
   '(allow iokit-open (iokit-registry-entry-class "RootDomainUserClient"))',
   "(allow system-socket (socket-domain AF_UNIX))",
   services("system.opendirectoryd.libinfo", "system.opendirectoryd.membership", "bsd.dirhelper", "logd"),
