@@ -1,10 +1,11 @@
 // Bundles the command and the library into dist/, with their types and the licences of what they contain.
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { chmodSync, cpSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { buildPage } from "./build-page.mjs";
+import { notices } from "./notices.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
@@ -38,10 +39,9 @@ try {
   const page = await buildPage(join(folder, "page"));
   Object.keys(metafile.outputs).forEach(provideRequire);
   writeFileSync(join(folder, "THIRD_PARTY_NOTICES.txt"), notices({ ...metafile.inputs, ...page.inputs }));
-  const declarations = ["--declaration", "--emitDeclarationOnly", "--noCheck", "--outDir", join(folder, "types")];
-  execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", ...declarations], { stdio: "inherit" });
+  declareLibrary(join(folder, "types"));
   rmSync(destination, { recursive: true, force: true });
-  execFileSync("chmod", ["755", folder, join(folder, "cli.js")]);
+  for (const path of [folder, join(folder, "cli.js")]) chmodSync(path, 0o755);
   renameSync(folder, destination);
 } finally {
   rmSync(folder, { recursive: true, force: true });
@@ -56,21 +56,17 @@ function provideRequire(file) {
   writeFileSync(file, code.replace(/^(#!.*\n)?/, `$1${definition}\n`));
 }
 
-function notices(inputs) {
-  const packages = Object.keys(inputs).flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []);
-  return [...new Set(packages)]
-    .sort()
-    .map((root) => {
-      const { name, version, license } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
-      const texts = readdirSync(root)
-        .filter((name) => /^(licen[cs]e|notice|third_party_notices)/i.test(name))
-        .flatMap((name) => filesAt(join(root, name)))
-        .map((file) => readFileSync(file, "utf8").trim());
-      return [`${name} ${version} (${license})`, ...texts].join("\n\n");
-    })
-    .join(`\n\n${"-".repeat(80)}\n\n`);
-}
-
-function filesAt(path) {
-  return statSync(path).isDirectory() ? readdirSync(path).flatMap((name) => filesAt(join(path, name))) : [path];
+/** The compiler declares every module. Only those that the library's exports lead to are kept. */
+function declareLibrary(destination) {
+  const all = `${destination}.all`;
+  const flags = ["--declaration", "--emitDeclarationOnly", "--noCheck", "--outDir", all];
+  execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", ...flags], { stdio: "inherit" });
+  const needed = new Set(["index.d.ts"]);
+  for (const file of needed) {
+    cpSync(join(all, file), join(destination, file));
+    for (const [, path] of readFileSync(join(all, file), "utf8").matchAll(/"(\.\.?\/[^"]+)\.[jt]s"/g)) {
+      needed.add(join(dirname(file), `${path}.d.ts`));
+    }
+  }
+  rmSync(all, { recursive: true });
 }

@@ -14,9 +14,11 @@ function run(label, command, args) {
 }
 
 const installed = "node_modules/.package-lock.json";
-if (changedAt("package-lock.json") > changedAt(installed)) {
+if (changedAt("package-lock.json") > changedAt(installed) || !changedAt("node_modules/esbuild")) {
+  // The flags of the npm that runs this script, such as those of `npm install -g .`, would reach this one too.
+  const here = ["--global=false", "--location=project", "--dry-run=false"];
   const quietly = ["--no-audit", "--no-fund", "--loglevel=error"];
-  run("Installing dependencies…", "npm", ["ci", "--include=dev", "--ignore-scripts", ...quietly]);
+  run("Installing dependencies…", "npm", ["ci", "--include=dev", "--ignore-scripts", ...here, ...quietly]);
 }
 
 const sources = ["src", "web", "scripts"].flatMap((folder) =>

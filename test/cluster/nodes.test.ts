@@ -7,13 +7,12 @@ import { exec, never, turnsOf } from "../durability/helpers.ts";
 import { nodeOf } from "../support/cluster.ts";
 import { calling, echo, gate, inOrder, said } from "../support/fixture.ts";
 import { TOKEN, until } from "../support/holdfast.ts";
-import { POSTGRES_BIN } from "../support/postgres.ts";
 import { faultyLink, withPostgres } from "./support.ts";
 
 const { cluster, server } = withPostgres();
 const write = (path, content) => calling({ name: "fs_write", args: { path, content } });
 
-describe.skipIf(!POSTGRES_BIN)("on PostgreSQL", () => {
+describe("on PostgreSQL", () => {
   test("a sign-in link works on another node, and only once among them all", async () => {
     const holdfast = await cluster();
     const [a, b] = await Promise.all([holdfast.node("a"), holdfast.node("b")]);

@@ -4,13 +4,13 @@ import { afterAll, beforeAll, onTestFinished } from "vitest";
 import { NAMING, startNode } from "../support/cluster.ts";
 import { installed } from "../support/fixture.ts";
 import type { Script } from "../support/model-server.ts";
-import { createDatabase, POSTGRES_BIN, type PostgresServer, startPostgres } from "../support/postgres.ts";
+import { createDatabase, type PostgresServer, startPostgres } from "../support/postgres.ts";
 
 /** Starts a server for the file. Each test makes a database on it. */
 export function withPostgres() {
   let server: PostgresServer;
   beforeAll(async () => {
-    if (POSTGRES_BIN) server = await startPostgres();
+    server = await startPostgres();
   });
   afterAll(() => server?.remove());
 

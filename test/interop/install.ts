@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync }
 import { join, resolve } from "node:path";
 
 const FOLDER = resolve(import.meta.dirname, "../../.interop");
+const OUR_MAJOR = Number.parseInt(process.versions.node, 10);
 
 /**
  * Installs `name@version` into a folder of its own, once, and runs none of its scripts.
@@ -26,16 +27,19 @@ export function installPackage(pinned: string, overrides: Record<string, string>
   return join(folder, "node_modules");
 }
 
-/** For counterparts that need Node 24: this one if it is new enough, or else conda-forge's, through `micromamba`. */
-export function node24(): string {
-  if (Number.parseInt(process.versions.node, 10) >= 24) return process.execPath;
-  const folder = join(FOLDER, "node24");
+/** For counterparts that need Node 24 or later. */
+export const node24 = () => nodeOf(Math.max(24, OUR_MAJOR));
+
+/** A Node of this major version: the running one if it fits, or else conda-forge's, through `micromamba`. */
+export function nodeOf(major: number): string {
+  if (major === OUR_MAJOR) return process.execPath;
+  const folder = join(FOLDER, `node${major}`);
   const node = join(folder, "bin/node");
-  const create = ["create", "--yes", "--quiet", "--prefix", folder, "--channel", "conda-forge", "nodejs=24"];
+  const create = ["create", "--yes", "--quiet", "--prefix", folder, "--channel", "conda-forge", `nodejs=${major}`];
   try {
     if (!existsSync(node)) execFileSync("micromamba", create, { stdio: ["ignore", 2, 2] });
   } catch (cause) {
-    throw new Error("This test needs Node 24. Run it with that, or install micromamba to fetch it.", { cause });
+    throw new Error(`This test needs Node ${major}. Run it with that, or install micromamba to fetch it.`, { cause });
   }
   return node;
 }

@@ -1,13 +1,17 @@
-import { POSTGRES_BIN, startPostgres } from "./postgres.ts";
+import type { TestProject } from "vitest/node";
+import { startPostgres } from "./postgres.ts";
 
-/** With TEST_STORE=postgres, every installation gets a database of its own on one server. */
-export default async function setUp() {
+export default async function setUp(project: TestProject) {
+  // With TEST_STORE=postgres, every installation gets a database of its own on one server.
   if (process.env.TEST_STORE === "postgres") {
     const server = await startPostgres("max_connections=300");
     process.env.TEST_POSTGRES = server.url;
     return server.remove;
   }
-  if (POSTGRES_BIN) return;
-  if (process.env.CI) throw new Error("PostgreSQL is not installed, and CI skips nothing.");
-  return () => console.warn("Skipped test/cluster, since PostgreSQL is not installed: apt-get install postgresql");
+  const notice = project.config.env.TEST_LEFT_OUT;
+  if (!notice) return;
+  if (process.env.CI) throw new Error(`CI leaves nothing out.\n${notice}`);
+  // Said at once, and again beside the result.
+  console.warn(`${notice}\n`);
+  return () => console.warn(notice);
 }

@@ -98,7 +98,7 @@ export async function install(script: Script = () => ({ text: "Hello." }), optio
   };
 }
 
-function watch(child: ChildProcess) {
+export function watch(child: ChildProcess) {
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"] as const) {
     child[name]?.setEncoding("utf8").on("data", (text) => {
