@@ -7,6 +7,8 @@ export interface Question {
   key: string;
   section?: string;
   asks: string;
+  /** What Enter alone answers. */
+  usual?: string;
   /** Set for a secret, which is stored in `.env` under this name. */
   variable?: string;
   /** What the answer must look like, and how to say so. */
@@ -110,7 +112,8 @@ export const GUIDES: Record<string, Guide> = {
       { key: "vault", section: "notes", asks: "The vault's folder", shape: [/^~?\//, "It starts with / or ~/."] },
       {
         key: "folder",
-        asks: "The folder in it where lines are answered, such as Holdfast",
+        asks: "The folder in it where lines are answered",
+        usual: "Holdfast",
         shape: [/^(?![/~.])(?!.*\/\.)./, "It is a path within the vault, and not a hidden one."],
       },
     ],

@@ -3,6 +3,7 @@ import { configSource, connect, type StartOptions } from "../bootstrap.ts";
 import type { Config } from "../core/config.ts";
 import { HoldfastError } from "../core/errors.ts";
 import type { Client, SessionChoice } from "../core/protocol.ts";
+import { note } from "./output.ts";
 
 export interface Flags {
   config?: string;
@@ -26,11 +27,18 @@ export async function readConfig(flags: Flags): Promise<Config> {
 
 export async function withClient<Result>(flags: Flags, use: (client: Client) => Promise<Result>): Promise<Result> {
   const client = await connect(startOptions(flags));
+  process.on("SIGTSTP", refuseToSuspend);
   try {
     return await use(client);
   } finally {
     await client.close();
+    process.off("SIGTSTP", refuseToSuspend);
   }
+}
+
+/** This process may be the one that runs a session's turns, and a suspended one would keep them from all the others. */
+function refuseToSuspend(): void {
+  note("\nNot suspended, since other terminals might have to wait for this one. Ctrl-C stops it.");
 }
 
 export function sessionChoice({ agent, session, cwd }: ConversationFlags): SessionChoice {

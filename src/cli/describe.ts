@@ -16,7 +16,7 @@ export function resultLines(
   styles: Styles,
   whole = false,
 ): string[] {
-  const more = (count: number): string[] => (count > 0 ? [styles.dim(`… ${count} more lines`)] : []);
+  const more = (count: number): string[] => moreLines(count).map(styles.dim);
   if (diff) {
     const lines = diffLines(diff, styles);
     return whole ? lines : [...lines.slice(0, SHORT.diff), ...more(lines.length - SHORT.diff)];
@@ -30,6 +30,10 @@ export function resultLines(
   return isError ? [...paint(lines.slice(0, SHORT.output)), ...more(hidden)] : [styles.dim(`${lines.length} lines`)];
 }
 
+export function moreLines(count: number): string[] {
+  return count > 0 ? [`… ${count} more ${count === 1 ? "line" : "lines"}`] : [];
+}
+
 function diffLines(diff: string, { good, bad, dim }: Styles): string[] {
   const hunks = diff.slice(Math.max(0, diff.search(/^@@/m)));
   return printable(hunks)
@@ -39,7 +43,9 @@ function diffLines(diff: string, { good, bad, dim }: Styles): string[] {
 }
 
 export function describeRequest({ tool, reason, origin, sessionKey }: Approval): string {
-  return `${tool}${origin ? `, in the subagent ${sessionKey},` : ""} needs your approval: ${reason}`;
+  // A subagent's key repeats its parent's, and ends in its agent and an id.
+  const subagent = sessionKey.split(":").slice(-2).join(":");
+  return `${tool}${origin ? `, in the subagent ${subagent},` : ""} needs your approval: ${reason}`;
 }
 
 export const APPROVAL_CHOICES = "y = yes, once · a = always · n = no";

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 
 /** What follows each command's name in the example at the end of its help. */
 const EXAMPLES: Record<string, string> = {
-  "": "agent chat --cwd ~/my-project",
+  "": "--cwd ~/my-project",
   "agent chat": "--cwd ~/my-project",
   "agent run": '"Review this" --attach calc.py',
   "agent list": "--json",

@@ -4,7 +4,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { exampleOf } from "./examples.ts";
 
 export const program = new Command("holdfast")
-  .description("A self-hosted AI agent. With no command, it opens the chat.")
+  .description("A self-hosted AI agent. With no command, it is `agent chat`, and takes its flags.")
   .version(manifest.version)
   .option("--config <file>", "use this configuration file")
   .configureHelp({ showGlobalOptions: true })
@@ -39,18 +39,21 @@ function conversation(parent: Command, usage: string, description: string): Comm
     .option("--model <provider/model>", "use this model");
 }
 
-const chat = runs(() => import("./commands/chat.ts"), "chat");
-program.allowExcessArguments().action(function (this: Command) {
-  // Commander looks for a misspelt command only where there is no default action.
-  if (this.args.length > 0) (this as Command & { unknownCommand(): never }).unknownCommand();
-  return chat.call(this);
-});
+program
+  .allowExcessArguments()
+  .allowUnknownOption()
+  .action(async function (this: Command) {
+    // Commander looks for a misspelt command only where there is no default action.
+    if (this.args[0]?.startsWith("-") === false) (this as Command & { unknownCommand(): never }).unknownCommand();
+    await chat.parseAsync(this.args, { from: "user" });
+  });
 const group = (name: string, description: string): Command =>
   program.command(name).description(description).allowExcessArguments(false);
 
 const reports = () => import("./commands/reports.ts");
 const agent = group("agent", "talk to an agent");
-conversation(agent, "chat", "chat in the terminal").action(chat);
+const chat = conversation(agent, "chat", "chat in the terminal");
+chat.action(runs(() => import("./commands/chat.ts"), "chat"));
 conversation(agent, "run [text...]", "take one turn; piped input is attached")
   .showHelpAfterError("Put -- before a text that starts with a dash. --help lists the flags.")
   .option("--attach <file>", "attach a text file or an image; may be repeated", collect)

@@ -13,6 +13,7 @@ const TELLING_ARGUMENTS = [
   "command",
   "pattern",
   "path",
+  "note",
   "sessionKey",
   "key",
   "language",

@@ -206,3 +206,34 @@ test("with --json, a message that is refused also ends in an error event", async
   expect(code).toBe(2);
   expect(lines(stdout)).toMatchObject([{ type: "error", code: "unknown_agent" }]);
 });
+
+test("each result of calls made at once stands under its own call", async () => {
+  const reading = (path) => ({ name: "fs_read", args: { path } });
+  const { run, write } = await installed(calling(reading("a.txt"), reading("b.txt")));
+  write("a.txt", "alpha");
+  write("b.txt", "beta");
+  const { stderr } = await run(["agent", "run", "read"]);
+  expect(stderr).toContain("fs.read a.txt\n  alpha\n");
+  expect(stderr).toContain("fs.read b.txt\n  beta\n");
+});
+
+test("Ctrl-Z does not suspend a turn, which would hold up its session", async () => {
+  const { open, opened } = gate();
+  const { launch, run, model } = await installed(() => ({ text: ["One", " two."], pause: opened }));
+  const first = launch(["agent", "run", "count"]);
+  await until(() => model.requests.length === 1);
+  first.child.kill("SIGTSTP");
+  await first.prints(/Not suspended/);
+  open();
+  expect(await run(["agent", "run", "again"])).toMatchObject({ code: 0, stdout: "One two.\n" });
+  expect(await first.finished).toMatchObject({ code: 0, stdout: "One two.\n" });
+});
+
+test("with no command, the flags are those of the chat", async () => {
+  const { run, root } = await installed(calling({ name: "fs_read", args: { path: "here.txt" } }));
+  mkdirSync(join(root, "project"));
+  writeFileSync(join(root, "project/here.txt"), "in the project");
+  expect(await run(["--cwd", "project"], { input: "read\n" })).toMatchObject({ stdout: "Result: in the project\n" });
+  expect(await run(["--cdw", "project"])).toMatchObject({ code: 2, stderr: expect.stringContaining("mean --cwd?") });
+  expect((await run(["--cwd", "project", "session", "list"])).code).toBe(2);
+});

@@ -101,14 +101,17 @@ test("an approval is asked and answered in the note", async () => {
   expect(vault.text(".trash/Old.md")).toBe("x");
 });
 
-test("setup asks for the vault and the folder, and tests them", async () => {
+test.each([
+  ["Inbox/Agent", "Inbox/Agent"],
+  ["", "Holdfast"],
+])("setup asks for the vault and the folder, and tests them: %j", async (typed, folder) => {
   const vault = vaultWith();
   const terminal = openTerminal(await installed(), ["setup", "obsidian"], { width: 160 });
   await terminal.shows("The vault's folder");
   terminal.enter(vault.root);
   await terminal.shows("where lines are answered");
-  terminal.enter("Inbox/Agent");
-  expect(await terminal.shows("[exit 0]")).toContain(`answered in ${vault.path("Inbox/Agent")}`);
+  terminal.enter(typed);
+  expect(await terminal.shows("[exit 0]")).toContain(`answered in ${vault.path(folder)}`);
 });
 
 test.each([

@@ -1,7 +1,7 @@
 /** The pieces that a conversation is drawn from. */
 import { type Component, truncateToWidth, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import type { Approval } from "../../core/approval.ts";
-import { type Call, type CallResult, describeRequest, resultLines, subjectOf } from "../describe.ts";
+import { type Call, type CallResult, describeRequest, moreLines, resultLines, subjectOf } from "../describe.ts";
 import { printable } from "../output.ts";
 import { styles } from "./theme.ts";
 
@@ -50,8 +50,7 @@ export function messageBlock(text: string, detail: Detail, fromAgent = false): B
   return new Block((width) => {
     const lines = text.trim().split("\n");
     const shown = detail.whole ? lines : lines.slice(0, LONG_MESSAGE_LINES).map((line) => clip(line, 2000));
-    const hidden = lines.length - shown.length;
-    const rest = hidden > 0 ? [dim(`  … ${hidden} more lines`)] : [];
+    const rest = moreLines(lines.length - shown.length).map((line) => dim(`  ${line}`));
     return [
       "",
       ...hanging((fromAgent ? dim : bold)(printable(shown.join("\n"))), width, accent(fromAgent ? "↩ " : "› ")),

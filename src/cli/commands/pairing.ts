@@ -19,10 +19,13 @@ export async function list(flags: Flags): Promise<void> {
   );
 }
 
-export async function approve(flags: Flags & { owner?: boolean }, code: string): Promise<void> {
+export async function approve(flags: Flags & { owner?: boolean; guest?: boolean }, code: string): Promise<void> {
   const role = flags.owner ? "owner" : "guest";
   const person = await withClient(flags, (client) => client.request("pairing.approve", { code, role }));
   note(`${describe(person)} is now ${flags.owner ? "an owner, with all your rights" : "a guest, in a sandbox"}.`);
+  const again = `\`holdfast pairing revoke ${person.channel}:${person.id}\``;
+  if (!flags.owner && !flags.guest)
+    note(oneLine(`If that is you, run ${again}, write again, and approve with --owner.`));
 }
 
 export async function deny(flags: Flags, code: string): Promise<void> {

@@ -25,7 +25,10 @@ export async function setup(flags: Flags, channel?: string): Promise<void> {
       choice = await chooseModel(config, choice);
     }
     await save(choice, flags);
-    outro(`Ready. The agent works in ${config.defaultAgent.workspace}. Chat with \`holdfast\`.`, ON_STDERR);
+    outro(
+      `Ready. \`holdfast\` works in ${config.defaultAgent.workspace}, and \`holdfast --cwd .\` where you stand.`,
+      ON_STDERR,
+    );
   } catch (error) {
     if (!(error instanceof Cancelled)) throw error;
     cancel("Nothing was saved. `holdfast demo` needs no key.", ON_STDERR);

@@ -18,6 +18,7 @@ export class TextPrinter implements Printer {
   /** A pipe cannot take text back, so it gets each step's text only once that is whole. */
   readonly #live: boolean;
   readonly #calls = new Map<string, Call>();
+  #headed: Call | undefined;
   #text = "";
 
   constructor(answerTo: "stdout" | "stderr" = "stdout") {
@@ -52,12 +53,20 @@ export class TextPrinter implements Printer {
     this.#text = "";
   }
 
+  #head(mark: string, call: Call): void {
+    this.#headed = call;
+    aside(`${styles.accent(mark)} ${styles.bold(printable(call.name))} ${subjectOf(call)}`);
+  }
+
   #tell(event: AgentEvent): void {
     if (event.type === "tool_call") {
       this.#calls.set(event.id, event);
-      aside(`${styles.accent("●")} ${styles.bold(printable(event.name))} ${subjectOf(event)}`);
+      this.#head("●", event);
     } else if (event.type === "tool_result") {
-      const lines = resultLines(this.#calls.get(event.id)?.name ?? "", event, styles);
+      const call = this.#calls.get(event.id);
+      // Of several calls at once, each is named again above its result.
+      if (call && call !== this.#headed) this.#head("↳", call);
+      const lines = resultLines(call?.name ?? "", event, styles);
       aside(...lines.map((line) => `  ${line.length > 400 ? `${line.slice(0, 300)}…${line.slice(-80)}` : line}`));
     } else if (event.type === "status" && event.code === "results") this.#write(`${event.text}\n`);
     else if (event.type === "status" && event.used === undefined) aside(styles.warning(printable(event.text)));

@@ -1,10 +1,10 @@
-import { cancel, intro, log, outro, password, text } from "@clack/prompts";
+import { cancel, intro, log, outro, password } from "@clack/prompts";
 import { channelGuides, configSource, type Question } from "../../bootstrap.ts";
 import { setConfigValues, storeSecret } from "../../config/edit.ts";
 import { HoldfastError } from "../../core/errors.ts";
 import { type Flags, startOptions, withClient } from "../connect.ts";
 import { note, printable, printJson } from "../output.ts";
-import { answered, Cancelled, ON_STDERR } from "./questions.ts";
+import { answered, askText, Cancelled, ON_STDERR } from "./questions.ts";
 
 const NEXT =
   "With `holdfast gateway start` running, write to the bot, then run `holdfast pairing approve CODE --owner`.";
@@ -50,9 +50,17 @@ function keyOf(name: string, { section = `channels.${name}`, key }: Question): s
   return `${section}.${key}`;
 }
 
-async function ask({ asks, variable, shape: [pattern, rule] = [/./, "It needs one."] }: Question): Promise<string> {
-  const validate = (typed = ""): string | undefined => (pattern.test(typed.trim()) ? undefined : rule);
-  return answered(await (variable ? password : text)({ message: asks, validate, ...ON_STDERR })).trim();
+async function ask({
+  asks,
+  usual = "",
+  variable,
+  shape: [pattern, rule] = [/./, "It needs one."],
+}: Question): Promise<string> {
+  const check = (typed: string): string | undefined => (pattern.test(typed) ? undefined : rule);
+  if (!variable) return askText(asks, usual, check);
+  return answered(
+    await password({ message: asks, validate: (typed = "") => check(typed.trim()), ...ON_STDERR }),
+  ).trim();
 }
 
 async function save(flags: Flags, name: string, answers: Map<Question, string>): Promise<void> {

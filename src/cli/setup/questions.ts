@@ -72,7 +72,11 @@ async function describeOwnServer(known: ProviderConfig = {}): Promise<ModelChoic
   return { model: id, server: { api, baseUrl, contextWindow: Number(window) }, key };
 }
 
-async function askText(message: string, usual: string, check: (typed: string) => string | undefined): Promise<string> {
+export async function askText(
+  message: string,
+  usual: string,
+  check: (typed: string) => string | undefined,
+): Promise<string> {
   const validate = (typed = ""): string | undefined => check(typed.trim() || usual);
   return (
     answered(await text({ message, placeholder: usual, defaultValue: usual, validate, ...ON_STDERR })).trim() || usual
