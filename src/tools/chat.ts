@@ -12,7 +12,7 @@ import { READ_FLAGS } from "./fs/open.ts";
 import { judgedPath, pathToJudge } from "./real-path.ts";
 
 const schema = obj({
-  text: opt(str()),
+  text: opt(str({ description: "The message, or the file's caption" })),
   path: opt(str({ description: "A file or image" })),
   to: opt(str({ description: "A channel, for the owner there, or channel:id; default: this chat" })),
 });

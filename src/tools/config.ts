@@ -3,7 +3,10 @@ import type { Config } from "../core/config.ts";
 import type { Tool } from "../core/tool.ts";
 
 const getSchema = obj({ key: opt(str({ description: "Dotted; default: all" })) });
-const setSchema = obj({ key: str({ description: "Dotted" }), value: str({ description: "Empty removes it" }) });
+const setSchema = obj({
+  key: str({ description: "Dotted, as in config_get" }),
+  value: str({ description: "Empty removes it" }),
+});
 
 export function configTools(
   config: () => Pick<Config, "describe">,
@@ -26,7 +29,7 @@ export function configTools(
 
   const set: Tool<Static<typeof setSchema>> = {
     name: "config.set",
-    description: "Change an agent's model, prompt or limits in the configuration.",
+    description: "Change an agent's model, prompt or limits.",
     inputSchema: setSchema,
     effects: ({ key, value }) => [{ kind: "configure", key, value }],
     preview: ({ key, value }) => (value === "" ? `Remove ${key}` : `${key}: ${value}`),

@@ -15,7 +15,10 @@ const addSchema = obj({
   commands: opt(arr(str(), { description: "That it may run unasked" })),
   network: opt(bool({ description: "For its commands" })),
 });
-const changeSchema = obj({ id: str(), action: { ...oneOf(JOB_ACTIONS), type: "string" } });
+const changeSchema = obj({
+  id: str({ description: "From cron_list" }),
+  action: { ...oneOf(JOB_ACTIONS, { description: "run starts it now" }), type: "string" },
+});
 
 export function cronTools(desk: () => Promise<JobDesk>): Tool[] {
   const confirm = async (job: JobInfo): Promise<string> =>
@@ -59,7 +62,7 @@ export function cronTools(desk: () => Promise<JobDesk>): Tool[] {
 
   const change: Tool<Static<typeof changeSchema>> = {
     name: "cron.change",
-    description: "Pause, resume, run or remove a job.",
+    description: "Control a scheduled job.",
     inputSchema: changeSchema,
     async effects({ id, action }, context) {
       const { options, createdAt } = await (await desk()).find(id, context);

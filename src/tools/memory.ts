@@ -17,7 +17,7 @@ const SHORT_LINE = /\S.{0,129}(?=\s|$)|\S.{0,129}/gu;
 
 const searchSchema = obj({ query: str({ description: "Words, all of which must occur" }) });
 const writeSchema = obj({
-  text: str({ minLength: 1 }),
+  text: str({ description: "Clear without context", minLength: 1 }),
   as: opt({
     ...oneOf(["note", "fact", "rule"], {
       description: "Today's note (default), a lasting fact, or the user's rule to pin",

@@ -23,7 +23,10 @@ const getSchema = obj({
   part: opt(int({ description: "Of a long entry", minimum: 1 })),
 });
 const searchSchema = obj({ query: str({ description: "Words, all of which must occur" }) });
-const sendSchema = obj({ sessionKey: str({ description: "main:<agentId> reaches an agent" }), text: str() });
+const sendSchema = obj({
+  sessionKey: str({ description: "main:<agentId> reaches an agent" }),
+  text: str({ description: "The message" }),
+});
 
 /** A session sees only the sessions of the person whose it is. */
 export function sessionTools(store: Store, relay: Relay): Tool[] {
@@ -84,7 +87,7 @@ export function sessionTools(store: Store, relay: Relay): Tool[] {
 
   const send: Tool<Static<typeof sendSchema>> = {
     name: "sessions.send",
-    description: "Queue a message in a session. It does not wait; read the answer later with sessions_get.",
+    description: "Queue a message in a session. Read the answer later with sessions_get.",
     inputSchema: sendSchema,
     async effects({ sessionKey }, context) {
       const toAnotherPerson = !(await isOwn(sessionKey, context.sessionKey));

@@ -1,13 +1,26 @@
 import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { expect, test, vi } from "vitest";
+import { notesTools } from "../../src/notes/tools.ts";
+import { builtInTools } from "../../src/tools/index.ts";
 import { workbench } from "./workbench.ts";
 
 test("the tools and all their parameters are described in under 4,500 bytes", () => {
   const specs = workbench().tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
   expect(Buffer.byteLength(JSON.stringify(specs))).toBeLessThan(4500);
   for (const parameter of specs.flatMap((spec) => Object.values(spec.inputSchema.properties))) {
-    expect(parameter).toMatchObject({ type: expect.any(String), description: expect.any(String) });
+    expect(parameter).toMatchObject({ type: expect.any(String) });
   }
+});
+
+test("every built-in tool, and each of its parameters, is described to the model", () => {
+  const config = () => ({ agents: [], acp: {} });
+  const tools = [...builtInTools({ config, post: {}, onStop() {} }), ...notesTools(config, [])];
+  const described = tools.flatMap(({ name, description, inputSchema, shownSchema = inputSchema }) => [
+    [name, description],
+    ...Object.entries(shownSchema.properties).map(([key, parameter]) => [`${name} ${key}`, parameter.description]),
+  ]);
+  expect(described.map(([name]) => name)).toEqual(expect.arrayContaining(["browser.type ref", "notes.move to"]));
+  expect(described.filter(([, description]) => !description?.trim())).toEqual([]);
 });
 
 test("only the tools that change nothing are repeatable", () => {

@@ -3,12 +3,19 @@ import type { Config } from "../../core/config.ts";
 import type { Tool, ToolContext } from "../../core/tool.ts";
 import { parseAddress } from "../web/address.ts";
 import type { Reach } from "../web/dial.ts";
+import { offsetParameter, urlParameter } from "../web/index.ts";
 import type { Browser } from "./browser.ts";
 import { findExecutable, whyMissing } from "./executable.ts";
 import type { Action, Visit } from "./visit.ts";
 
-const openSchema = obj({ url: str() });
-const snapshotSchema = obj({ offset: opt(int({ minimum: 0 })) });
+const openSchema = obj({ url: urlParameter });
+const snapshotSchema = obj({ offset: offsetParameter });
+const ref = int({ description: "Its [n] in the snapshot" });
+const typeSchema = obj({
+  ref,
+  text: str({ description: "New text, or the option" }),
+  submit: opt(bool({ description: "Then press Enter" })),
+});
 
 export function browserTools(
   config: () => Config,
@@ -55,7 +62,7 @@ export function browserTools(
 
   const snapshot: Tool<Static<typeof snapshotSchema>> = {
     name: "browser.snapshot",
-    description: "Read the open page. [n] is a ref to act on.",
+    description: "Read the open page.",
     inputSchema: snapshotSchema,
     effects: () => [],
     handler: ({ offset = 0 }, context) => use(context, (visit) => visit.snapshot(offset)),
@@ -77,13 +84,13 @@ export function browserTools(
   const click: Tool<Action> = {
     name: "browser.click",
     description: "Click an element of the open page.",
-    inputSchema: obj({ ref: int() }),
+    inputSchema: obj({ ref }),
     ...acting,
   };
   const type: Tool<Action> = {
     name: "browser.type",
-    description: "Replace a field's text, or choose a select's option. submit presses Enter.",
-    inputSchema: obj({ ref: int(), text: str(), submit: opt(bool()) }),
+    description: "Fill a field, or choose in a select.",
+    inputSchema: typeSchema,
     ...acting,
   };
 

@@ -5,17 +5,20 @@ import { parseAddress, withoutFragment } from "./address.ts";
 import { VIEWS } from "./convert/job.ts";
 import type { Reach } from "./dial.ts";
 
+export const urlParameter = str({ description: "http(s) address" });
+export const offsetParameter = opt(int({ description: "Character to read on from", minimum: 0 }));
+
 const fetchSchema = obj({
-  url: str(),
-  offset: opt(int({ minimum: 0 })),
+  url: urlParameter,
+  offset: offsetParameter,
   view: opt(oneOf(VIEWS, { description: "Of HTML; default main" })),
 });
-const searchSchema = obj({ query: str({ minLength: 1, maxLength: 400 }) });
+const searchSchema = obj({ query: str({ description: "Keywords", minLength: 1, maxLength: 400 }) });
 
 export function webTools(config: () => Config, reach: () => Reach): Tool[] {
   const fetch: Tool<Static<typeof fetchSchema>> = {
     name: "web.fetch",
-    description: "Read a web page as Markdown, or a PDF, text or image. Long texts come in parts.",
+    description: "Read a web page as Markdown, or a PDF, text or image.",
     inputSchema: fetchSchema,
     repeatable: true,
     effects: ({ url }) => [{ kind: "fetch", url: withoutFragment(parseAddress(url)).href }],
