@@ -40,6 +40,8 @@ export interface Subject extends Contender {
 }
 
 export interface Installation extends Home {
+  /** Replaces these sections of its configuration. */
+  configure(sections: object): void;
   /** Configures a vault of notes, and gives its folder. */
   addVault(): string;
   /** Adds sessions to a store that exists, while nothing runs on it. User and model take turns. */

@@ -40,7 +40,9 @@ function install(modelUrl: string): Installation {
     gateway: { port: 0 },
     policy: { rules: [{ action: "allow", command: "touch *", confinement: "unconfined" }] },
   };
-  writeFileSync(join(home, "holdfast.yaml"), stringify(config));
+  const configure = (sections: object): void =>
+    writeFileSync(join(home, "holdfast.yaml"), stringify(Object.assign(config, sections)));
+  configure({});
 
   const env = { HOLDFAST_HOME: home, HOLDFAST_GATEWAY_TOKEN: TOKEN };
   const launch = (...args: string[]): Child => sandbox.launch([CLI, ...args], env);
@@ -48,9 +50,10 @@ function install(modelUrl: string): Installation {
 
   return {
     workspace,
+    configure,
     addVault() {
       const vault = join(sandbox.root, "vault");
-      writeFileSync(join(home, "holdfast.yaml"), stringify({ ...config, notes: { vault } }));
+      configure({ notes: { vault } });
       return vault;
     },
     seed: (sessions) => seed(join(home, "holdfast.db"), sessions),

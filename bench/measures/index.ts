@@ -15,13 +15,14 @@ import { serverStart } from "./server-start.ts";
 import { size } from "./size.ts";
 import { socketTurn } from "./socket-turn.ts";
 import { spawn } from "./spawn.ts";
+import { TOOL_MEASURES } from "./tools/index.ts";
 import { undo } from "./undo.ts";
 
 /** Those that the comparison takes of every runtime. */
 export const SHARED_MEASURES = { "server-start": serverStart, "run-start": runStart, gateway, size };
 
 /** These take a minute or more, and run only when they are named. */
-export const SLOW_MEASURES: Record<string, Measure> = { endurance, idle, search };
+export const SLOW_MEASURES: Record<string, Measure> = { endurance, idle, search, ...TOOL_MEASURES };
 
 export const MEASURES: Record<string, Measure> = {
   ...SHARED_MEASURES,

@@ -6,7 +6,7 @@ export const PIXEL = Buffer.from(
 );
 
 /** A PDF with one line of text on each page. */
-export function pdf(...pages) {
+export function pdf(...pages: string[]) {
   const kids = pages.map((_, at) => `${4 + 2 * at} 0 R`).join(" ");
   const objects = [
     "<</Type/Catalog/Pages 2 0 R>>",
@@ -30,7 +30,7 @@ export function pdf(...pages) {
   return Buffer.from(file + table + trailer, "latin1");
 }
 
-export function article(title, body) {
+export function article(title: string, body: string) {
   const filler = "<p>Kelp grows fast in cold water, and it shelters fish, crabs and otters along the coast.</p>";
   return `<!doctype html><title>${title}</title><nav><a href="/menu">Menu</a></nav>
     <article><h1>${title}</h1>${filler}<p>${body}</p>${filler.repeat(3)}</article><script>track()</script>`;
