@@ -27,6 +27,8 @@ export interface RecordedTurn {
   prompt: string;
   /** By workspace, since the setting may change during a turn. */
   changes: Map<string, TurnChange[]>;
+  /** A call that named no paths is given all that changed while it ran. */
+  ranCommand: boolean;
   shortfalls: string[];
   unwatched: string[];
 }
@@ -174,6 +176,7 @@ export class History {
     return {
       prompt: calls[0]?.prompt ?? "",
       changes,
+      ranCommand: calls.some(({ scope }) => !(JSON.parse(scope) as Scope).paths),
       shortfalls: [...new Set(calls.flatMap(({ shortfall }) => shortfall ?? []))],
       unwatched: [...new Set(calls.flatMap(({ unwatched }): string[] => JSON.parse(unwatched)))],
     };

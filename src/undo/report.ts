@@ -5,9 +5,11 @@ import type { Outcome } from "./restore.ts";
 import { isFolder } from "./version.ts";
 
 const NAMES_SHOWN = 20;
+const OWN_EDITS = ", with any edit that you made to these files while a command ran,";
 
 /** What an undo did, for the person who asked and then for the model. */
-export function report({ prompt, shortfalls, unwatched }: RecordedTurn, outcomes: Outcome[], kept: Kept): string {
+export function report(recorded: RecordedTurn, outcomes: Outcome[], kept: Kept): string {
+  const { prompt, ranCommand, shortfalls, unwatched } = recorded;
   const groups = new Map<string, string[]>();
   for (const outcome of outcomes.toSorted((a, b) => Number(!!a.left) - Number(!!b.left))) {
     const heading = headingOf(outcome);
@@ -30,7 +32,7 @@ export function report({ prompt, shortfalls, unwatched }: RecordedTurn, outcomes
     ...[...groups].map(([heading, names]) => `${heading}: ${listed(names)}`),
     ...shortfalls,
     unwatched.includes(OUTSIDE) && "A call ran unconfined. What it did outside the workspace is not covered.",
-    replaced && `What this replaced or removed is kept in ${replaced}`,
+    replaced && `What this replaced or removed${ranCommand ? OWN_EDITS : ""} is kept in ${replaced}`,
     earlier && `The earlier versions that were not put back are in ${earlier}`,
   ];
   return [

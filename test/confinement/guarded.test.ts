@@ -1,3 +1,4 @@
+import { execSync } from "node:child_process";
 import { existsSync, readdirSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -54,13 +55,15 @@ test.runIf(onLinux)("what a job created is set aside when Holdfast exits first",
 });
 
 test.runIf(onLinux)("the person is told when a file that they made during a job is set aside", async () => {
-  const { sh, call, write, client } = await confined();
+  const { sh, call, write, read, client } = await confined();
   const [, id] = /job (\w+)/.exec(await sh("sleep 600", { background: true }));
   write(".envrc", "mine");
   await call("shell_job", { id, action: "stop" });
   await call("shell_job", { id });
   const told = client.frames.filter(({ payload }) => payload?.type === "status").map(({ payload }) => payload.text);
   expect(told.filter((text) => /\.envrc\.refused.*rename it back/.test(text))).toHaveLength(1);
+  execSync(/mv '.*/.exec(told.join("\n"))[0]);
+  expect(read(".envrc")).toBe("mine");
 });
 
 test("a job is not blamed for what the owner approved while it ran", async () => {

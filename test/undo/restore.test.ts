@@ -92,6 +92,7 @@ test("waits for a running command, keeps an edit made during it, and leaves anot
   const { text } = await it.client.ended(undoing.runId);
   expect(["note", "theirs"].map(it.read)).toEqual(["0", "1"]);
   expect(keptIn(text, "replaced", "note")).toBe("a person's words");
+  expect(text).toContain("with any edit that you made to these files while a command ran, is kept in");
   expect(text).toContain("Left (another session was at work on it at the same time): theirs");
   await it.undo("other");
   expect(it.read("theirs")).toBe("0");

@@ -48,7 +48,7 @@ export async function startCommand(request: CommandRequest): Promise<Command> {
   let untold: string[] = [];
   const close = (): void => {
     untold = enclosure?.close() ?? [];
-    repairs = untold.map((repair) => `[${repair} To make such a change yourself, use fs_write, which asks.]`);
+    repairs = untold.map((repair) => `[${repair}\nTo make such a change yourself, use fs_write, which asks.]`);
   };
   try {
     const { ended, stop } = await launch({

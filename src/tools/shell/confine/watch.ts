@@ -51,8 +51,9 @@ function putRight(path: string, before: Route, layout: Layout): string[] {
   // Behind a new link may be a file of the user's, so it is the link that goes.
   const culprit = newLink?.path ?? now.end;
   if (!(arrives(now) || culprit === path) || !isThere(culprit) || !layout.letsWrite(culprit)) return notes;
-  const note = `${path} appeared while a confined command ran, which may not create it, so it is now ${setAside(culprit)}.`;
-  return [...notes, `${note} If a person made it, they can rename it back.`];
+  const renamed = setAside(culprit);
+  const note = `${path} appeared while a confined command ran, which may not create it, so it is now ${renamed}.`;
+  return [...notes, `${note} If a person made it, they can rename it back: mv ${quoted(renamed)} ${quoted(culprit)}`];
 }
 
 function restore({ path, target }: Link): string[] {
@@ -78,6 +79,10 @@ function unlock(folder: string): boolean {
   if ((mode & 0o300) === 0o300) return false;
   chmodSync(folder, mode | 0o300);
   return true;
+}
+
+function quoted(path: string): string {
+  return `'${path.replaceAll("'", "'\\''")}'`;
 }
 
 function isThere(path: string): boolean {
