@@ -30,6 +30,9 @@ export const LIMITS = {
   repeatedSteps: 4,
 } as const;
 
+/** A folder's own size tells how long its list is. One that is larger than this is not listed in a single step. */
+export const LONG_FOLDER_BYTES = 128 * 1024;
+
 export function formatBytes(bytes: number): string {
   if (bytes < 1024) return `${bytes} B`;
   return bytes < MB ? `${Math.round(bytes / 1024)} KB` : `${Number((bytes / MB).toFixed(1))} MB`;

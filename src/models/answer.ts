@@ -134,9 +134,10 @@ function argumentsOf(call: Library.ToolCall, part: Part, cutOff: boolean): Pick<
   if (call.argumentsError)
     return { args: {}, argsError: call.argumentsError.replace(/\n\nReceived arguments:.*/s, "") };
   try {
-    if (repairJson(part.received) !== part.received) JSON.parse(part.received);
-    return { args: call.arguments };
+    JSON.parse(part.received);
   } catch (error) {
-    return { args: {}, argsError: messageOf(error) };
+    // Asked only now, since it takes a tenth of a second for a megabyte.
+    if (repairJson(part.received) !== part.received) return { args: {}, argsError: messageOf(error) };
   }
+  return { args: call.arguments };
 }

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { rest, restIsDue } from "../core/pace.ts";
 import { TextIndex } from "../core/search/text-index.ts";
 import { isNote, loadNote } from "./files.ts";
 import { linksIn } from "./links.ts";
@@ -8,6 +9,7 @@ import { folded, withoutExtension } from "./names.ts";
 import { listOf, propertiesOf } from "./properties.ts";
 
 const READS_AT_ONCE = 16;
+const WIKILINK = /\[\[(?:(?!\[\[).)*?\]\]/g;
 const TAG = /(?<=^|\s)#((?:[\p{L}\p{M}\p{N}_/-]|\p{Extended_Pictographic}|\u200d)+)/gu;
 
 /** What is known of a note without reading it again. All but the properties is folded. */
@@ -74,10 +76,11 @@ export class Catalogue {
     const version = this.#listing.files.get(name)?.version;
     const existing = version && (await loadNote(join(this.#root, name)));
     if (!existing) return;
+    if (restIsDue()) await rest();
     const text = existing.bytes?.toString() ?? "";
     // A copy, since slices would keep the whole text in memory.
-    this.cards.set(name, structuredClone(cardOf(name, text)));
-    this.words.set(name, version, `${withoutExtension(name)}\n${text}`);
+    this.cards.set(name, structuredClone(await cardOf(name, text)));
+    await this.words.set(name, version, `${withoutExtension(name)}\n${text}`);
   }
 }
 
@@ -85,12 +88,14 @@ function titleOf(name: string): string {
   return folded(withoutExtension(name.slice(name.lastIndexOf("/") + 1)));
 }
 
-function cardOf(name: string, text: string): Card {
+async function cardOf(name: string, text: string): Promise<Card> {
   const properties = propertiesOf(text);
   const prose = proseOf(text);
+  if (restIsDue()) await rest();
   const stated = listOf(properties, /^tags?$/i).flatMap((tag) => tag.split(/[\s#]+/));
-  const written = Array.from(prose.replace(/\[\[.*?\]\]/g, "_").matchAll(TAG), ([, tag = ""]) => tag);
-  const distinct = (texts: string[]): string[] => [...new Set(texts.map(folded))];
+  const written = Array.from(prose.replace(WIKILINK, "_").matchAll(TAG), ([, tag = ""]) => tag);
+  if (restIsDue()) await rest();
+  const distinct = (texts: string[]): string[] => [...new Set([...new Set(texts)].map(folded))];
   return {
     titles: distinct([titleOf(name), ...listOf(properties, /^alias(es)?$/i)]),
     tags: distinct([...stated, ...written].filter((tag) => /\D/.test(tag))),

@@ -3,7 +3,7 @@ import { frontMatterOf, proseOf, type Span } from "./markdown.ts";
 
 const WIKILINK = /\[\[([^[\]|#\r\n\0]*?)(?:\\?\||#|(?=\]\]))(?:[^\]\r\n]|\](?!\])){0,1000}\]\]/dg;
 const DESTINATION = String.raw`(?:<([^<>#\n]*)[^<>\n]*>|((?:[^\s()#]|\([^\s()]*\))*)(?:#(?:[^\s()]|\([^\s()]*\))*)?)`;
-const MARKDOWN_LINK = new RegExp(String.raw`\]\([ \t]*${DESTINATION}(?:[ \t]+["'][^\n]*?["'])?[ \t]*\)`, "dg");
+const MARKDOWN_LINK = new RegExp(String.raw`\]\([ \t]*${DESTINATION}(?:[ \t]+["'][^\n]{0,1000}?["'])?[ \t]*\)`, "dg");
 const SCHEME = /^([a-z][\w+.-]*:|\/\/)/i;
 
 /** The span is that of the target alone: not of its heading, its label or its brackets. */
@@ -33,13 +33,17 @@ export function linksIn(text: string, prose = proseOf(text)): Link[] {
 }
 
 /** Gives each link the target that `retarget` names, if it names one. */
-export function withTargets(text: string, retarget: (link: Link) => string | undefined): string {
-  return linksIn(text).reduceRight((rest, link) => {
-    const target = retarget(link);
-    return target === undefined
-      ? rest
-      : rest.slice(0, link.start) + SPELLINGS[link.form](target) + rest.slice(link.end);
-  }, text);
+export function withTargets(text: string, retarget: (target: string) => string | undefined): string {
+  let [result, copied] = ["", 0];
+  const targets = new Map<string, string | undefined>();
+  for (const link of linksIn(text)) {
+    if (!targets.has(link.target)) targets.set(link.target, retarget(link.target));
+    const target = targets.get(link.target);
+    if (target === undefined || link.start < copied) continue;
+    result += text.slice(copied, link.start) + SPELLINGS[link.form](target);
+    copied = link.end;
+  }
+  return result + text.slice(copied);
 }
 
 const SPELLINGS: Record<Link["form"], (target: string) => string> = {

@@ -1,7 +1,7 @@
 import { type FSWatcher, lstatSync, type Stats, statfsSync, statSync, watch } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { setImmediate as yieldToEvents } from "node:timers/promises";
+import { rest, restIsDue } from "../core/pace.ts";
 import { Names } from "./names.ts";
 
 /** NFS, three kinds of SMB, FUSE, 9P and Ceph, where a change made from elsewhere raises no event. */
@@ -57,7 +57,7 @@ export class Listing {
 
   async #refresh(): Promise<void> {
     // Twice, so that the loop has polled for events that were already waiting.
-    await yieldToEvents().then(() => yieldToEvents());
+    await rest().then(rest);
     const { dev, ino } = statSync(this.#root);
     const isSilent = SILENT_DISKS.includes(statfsSync(this.#root).type >>> 0);
     if (isSilent || this.#rootId !== `${dev}:${ino}` || this.#events > TRUSTED_EVENTS) this.touch();
@@ -73,6 +73,7 @@ export class Listing {
   }
 
   async #visit(name: string, found: Set<string>): Promise<void> {
+    if (restIsDue()) await rest();
     const path = join(this.#root, name);
     try {
       const stats = (name === "" ? statSync : lstatSync)(path, { throwIfNoEntry: false });

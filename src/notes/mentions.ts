@@ -37,5 +37,6 @@ export function withoutNewMentions(before: string, after: string): string {
     if (at >= 0) earlier.splice(at, 1);
     return at < 0;
   });
-  return added.reduceRight((text, { start }) => `${text.slice(0, start)}\\${text.slice(start)}`, after);
+  const starts = [0, ...added.map(({ start }) => start)];
+  return starts.map((start, at) => after.slice(start, starts[at + 1])).join("\\");
 }

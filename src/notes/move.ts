@@ -118,7 +118,7 @@ async function relinker(vault: Vault, from: string, to: string): Promise<Relink>
         it === JSON.stringify(from) ? JSON.stringify(to) : it,
       );
     const home = renamed(source);
-    const relinked = withTargets(text, ({ target }) => {
+    const relinked = withTargets(text, (target) => {
       const meant = before.resolve(target, source);
       if (!meant || after.resolve(target, home) === renamed(meant)) return undefined;
       const name = renamed(meant);

@@ -60,7 +60,7 @@ async function search(vault: Vault, query: string, open: (name: string) => boole
 
 async function withLines(vault: Vault, name: string, terms: string[]): Promise<string> {
   const text = (await loadNote(join(vault.root, name)).catch(() => undefined))?.bytes?.toString() ?? "";
-  const lines = matchingLines(redact(text, vault.config().secrets), terms, LINES_EACH);
+  const lines = await matchingLines(redact(text, vault.config().secrets), terms, LINES_EACH);
   return [name, ...lines.map(({ line, text }) => `  ${line}: ${text}`)].join("\n");
 }
 

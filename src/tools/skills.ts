@@ -67,7 +67,7 @@ async function suggestions(words: string, skills: SkillInfo[]): Promise<string> 
   ]);
   const descriptions = new Map(skills.map(({ name, description }) => [name, description]));
   const index = new TextIndex();
-  for (const [name, description] of descriptions) index.set(name, "", `${name} ${description}`);
+  for (const [name, description] of descriptions) await index.set(name, "", `${name} ${description}`);
   const found = index.search(queryTerms(words)).slice(0, SUGGESTED);
   const names = found.length > 0 ? found : [nearest(words, descriptions.keys()) ?? ""];
   return ["No skill has that name. The closest:", ...names.map((name) => `- ${name}: ${descriptions.get(name)}`)].join(

@@ -1,5 +1,5 @@
+import { rest, restIsDue } from "../core/pace.ts";
 import { ancestorsOf } from "./names.ts";
-import { rest, restIsDue } from "./pace.ts";
 import { same, type Tree, type Version } from "./version.ts";
 
 /** Why a change may not be the call's own: it was found only after a crash, or another session was at work there. */

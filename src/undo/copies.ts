@@ -1,6 +1,6 @@
+import { rest, restIsDue, sorted } from "../core/pace.ts";
 import { type Database, PAGE, type Sql } from "./database.ts";
 import { onDisk } from "./names.ts";
-import { rest, restIsDue } from "./pace.ts";
 import type { Space } from "./space.ts";
 import { type Scope, survey } from "./survey.ts";
 import { type Copy, canCopy, copyOf, hashOf, PIECE_BYTES, type Tree, type Version } from "./version.ts";
@@ -59,8 +59,8 @@ export class Copies {
     const outdated: string[] = [];
     for (const [path, { hash }] of known) if (hash && !tree.get(path)?.hash) outdated.push(path);
 
-    wanted.sort(([, a], [, b]) => a.size - b.size);
-    const fitting = wanted.filter(([, { size }]) => {
+    const smallestFirst = await sorted(wanted, ([, a], [, b]) => a.size - b.size);
+    const fitting = smallestFirst.filter(([, { size }]) => {
       allowance -= size + ROW_BYTES;
       return allowance >= 0;
     });

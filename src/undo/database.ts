@@ -2,9 +2,9 @@ import { closeSync, mkdirSync, openSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { DatabaseSync } from "@photostructure/sqlite";
-import { rest, restIsDue } from "./pace.ts";
+import { rest, restIsDue } from "../core/pace.ts";
 
-/** The name holds the format, so that a release with another one starts afresh. */
+/** The name holds the format, by which a release with a later one knows to migrate it. */
 const FILE = "versions-1.db";
 const BUSY = 5;
 const PATIENCE_MS = 30_000;

@@ -1,12 +1,13 @@
+import { hash } from "node:crypto";
 import { chmodSync, mkdirSync, type PathLike, renameSync, rmdirSync, rmSync, symlinkSync, unlinkSync } from "node:fs";
 import { messageOf, systemCodeOf } from "../core/errors.ts";
 import { formatBytes } from "../core/limits.ts";
+import { rest, restIsDue } from "../core/pace.ts";
 import type { Doubt, TurnChange } from "./changes.ts";
 import type { Copies } from "./copies.ts";
 import { giveBack, syncFolder, writeSynced } from "./durable.ts";
 import type { Kept } from "./kept.ts";
 import { ancestorsOf, childOf, onDisk, parentOf } from "./names.ts";
-import { rest, restIsDue } from "./pace.ts";
 import { canCopy, copyOf, type Gap, isFolder, isLink, MAX_FILE_BYTES, same, stampAt, type Version } from "./version.ts";
 
 const EDITED = "changed since";
@@ -30,6 +31,7 @@ const SYSTEM_REASONS: Record<string, string> = {
   EACCES: "no permission to change it",
 };
 const OWNER_ACCESS = 0o700;
+const FILES_AT_ONCE = 8;
 
 export interface Outcome extends TurnChange {
   /** Why it was not restored. */
@@ -56,25 +58,27 @@ export class Restorer {
 
   async restore(changes: TurnChange[], keptUnder: string): Promise<Outcome[]> {
     const outcomes = changes.map((change): Outcome => ({ ...change }));
-    const inward: Job[] = [];
-    for (const outcome of outcomes) {
+    const jobs = new Map<Outcome, Job>();
+    await together(outcomes, async (outcome) => {
       const job = await attempt(outcome, () => this.#plan(outcome));
       if (job?.replaced) await this.#kept.add("replaced", childOf(keptUnder, outcome.path), job.replaced);
-      if (job) inward.push({ outcome, found: job.found });
-    }
+      if (job) jobs.set(outcome, { outcome, found: job.found });
+    });
     await this.#kept.sync();
 
+    const inward = outcomes.flatMap((outcome) => jobs.get(outcome) ?? []);
     const outward = inward.toReversed();
     // A read-only folder is opened up while its entries are restored.
     await each(inward, (job) => this.#setFolderMode(job, (job.found?.mode ?? 0) | OWNER_ACCESS));
     await each(outward, (job) => this.#clear(job));
-    await each(inward, (job) => this.#putBack(job));
+    await each(inward, (job) => this.#putBackFolder(job));
+    await together(inward, (job) => each([job], () => this.#putBackFile(job)));
     for (const job of outward) {
       const { left, before, after } = job.outcome;
       await attempt(job.outcome, () => this.#setFolderMode(job, (left ? after : before)?.mode));
     }
-    for (const folder of new Set(inward.map(({ outcome }) => parentOf(outcome.path))))
-      await syncFolder(this.#at(folder));
+    const folders = new Set(inward.map(({ outcome }) => parentOf(outcome.path)));
+    await together([...folders], (folder) => syncFolder(this.#at(folder)));
 
     for (const { path, left, interrupted, original } of outcomes) {
       const pieces = (left || interrupted) && (await this.#contentOf(original));
@@ -113,15 +117,18 @@ export class Restorer {
     job.found = undefined;
   }
 
-  async #putBack(job: Job): Promise<void> {
+  #putBackFolder(job: Job): void {
     const { path, before } = job.outcome;
-    if (!before || isFolder(job.found)) return;
-    if (isFolder(before)) {
-      mkdirSync(this.#unchanged(job), OWNER_ACCESS);
-      giveBack(this.#at(path), before);
-      job.found = stampAt(this.#at(path));
-      return this.#setFolderMode(job, before.mode | OWNER_ACCESS);
-    }
+    if (!before || !isFolder(before) || isFolder(job.found)) return;
+    mkdirSync(this.#unchanged(job), OWNER_ACCESS);
+    giveBack(this.#at(path), before);
+    job.found = stampAt(this.#at(path));
+    this.#setFolderMode(job, before.mode | OWNER_ACCESS);
+  }
+
+  async #putBackFile(job: Job): Promise<void> {
+    const { path, before } = job.outcome;
+    if (!before || isFolder(before) || isFolder(job.found)) return;
     const pieces = await this.#contentOf(before);
     if (!pieces) throw new Error(NO_COPY);
     this.#unchanged(job);
@@ -164,7 +171,7 @@ export class Restorer {
 
   /** The same name after a crash, so that no draft is left behind. */
   #draftFor(path: string): PathLike {
-    return this.#at(childOf(parentOf(path), `.holdfast-${this.#kept.undoId}.tmp`));
+    return this.#at(childOf(parentOf(path), `.holdfast-${hash("sha1", this.#kept.undoId + path).slice(0, 16)}.tmp`));
   }
 
   #at(path: string): PathLike {
@@ -185,6 +192,17 @@ async function attempt<Result>(outcome: Outcome, step: () => Result): Promise<Aw
 
 async function each(jobs: Job[], step: (job: Job) => unknown): Promise<void> {
   for (const job of jobs) if (!job.outcome.left) await attempt(job.outcome, () => step(job));
+}
+
+/** A disk commits the syncs that wait at one time together. A failure is thrown once no step is running. */
+async function together<Item>(items: Item[], step: (item: Item) => Promise<void>): Promise<void> {
+  const queue = items.values();
+  async function work(): Promise<void> {
+    for (const item of queue) await step(item);
+  }
+  for (const ended of await Promise.allSettled(Array.from({ length: FILES_AT_ONCE }, work))) {
+    if (ended.status === "rejected") throw ended.reason;
+  }
 }
 
 /** The states that an undo passes through, and may have crashed in. Nobody's work is in them. */

@@ -1,13 +1,12 @@
 import { readdirSync } from "node:fs";
 import { readdir } from "node:fs/promises";
+import { LONG_FOLDER_BYTES } from "../core/limits.ts";
+import { rest, restIsDue } from "../core/pace.ts";
 import { passesOver, type Rules, USUAL_RULES, withRulesIn } from "./ignored.ts";
 import { ancestorsOf, childOf, isWithin, OUTSIDE, onDisk } from "./names.ts";
-import { rest, restIsDue } from "./pace.ts";
 import { type Gap, isFile, isFolder, isLink, type Stamp, sameStamp, stampAt, stampOf, type Tree } from "./version.ts";
 
 export const SURVEY_LIMITS = { entries: 100_000, seconds: 10 } as const;
-/** A folder's own size tells how long its list is. */
-const LONG_LIST_BYTES = 128 * 1024;
 const REPOSITORY = /(^|\/)\.(git|hg|svn|jj)(\/|$)/;
 /** What the file tools, in this session or another, have in a folder for a moment. */
 const TRANSIENT = /^\.holdfast-.*\.(tmp|lock)$/;
@@ -47,7 +46,7 @@ export async function survey({ root, paths = [""], closed }: Scope, known: Tree)
     try {
       if (!isNamed && passesOver(root, folder, above)) return void note(folder, "ignored");
       const place = onDisk(root, folder);
-      const isLong = (tree.get(folder)?.size ?? 0) > LONG_LIST_BYTES;
+      const isLong = (tree.get(folder)?.size ?? 0) > LONG_FOLDER_BYTES;
       const names = isLong ? await readdir(place, "latin1") : readdirSync(place, "latin1");
       if (tree.size + names.length > SURVEY_LIMITS.entries) throw new TooLarge();
       const rules = names.includes(".gitignore") ? withRulesIn(root, folder, above) : above;

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { closeSync, constants, fstatSync, lstatSync, openSync, type PathLike, readlinkSync, readSync } from "node:fs";
 import { systemCodeOf } from "../core/errors.ts";
-import { rest, restIsDue } from "./pace.ts";
+import { rest, restIsDue } from "../core/pace.ts";
 
 export const MAX_FILE_BYTES = 16 * 1024 * 1024;
 export const PIECE_BYTES = 512 * 1024;

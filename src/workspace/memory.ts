@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
-import { setImmediate as nextTick } from "node:timers/promises";
 import { messageOf } from "../core/errors.ts";
+import { rest, restIsDue } from "../core/pace.ts";
 import { matchingLines } from "../core/search/excerpt.ts";
 import { parseQuery } from "../core/search/query.ts";
 import { TextIndex } from "../core/search/text-index.ts";
@@ -30,16 +30,14 @@ export async function searchMemory(
   const read = (path: string): string => redact(readText(path), secrets);
 
   for (const name of memoryFiles(reader.workspace)) {
+    if (restIsDue()) await rest();
     try {
       const path = realpathSync.native(join(reader.workspace, name));
       const [barred, stats] = [reader.barred(path), statOf(path)];
       if (barred) throw new Error(barred);
       if (!stats) continue;
       const stamp = stampOf(stats);
-      if (!index.has(name, stamp)) {
-        index.set(name, stamp, `${name.slice(0, -".md".length)}\n${read(path)}`);
-        await nextTick();
-      }
+      if (!index.has(name, stamp)) await index.set(name, stamp, `${name.slice(0, -".md".length)}\n${read(path)}`);
       realPaths.set(name, path);
     } catch (error) {
       problems.push(`${name} was not searched: ${messageOf(error)}`);
@@ -50,11 +48,11 @@ export async function searchMemory(
     .search(terms)
     .filter((name) => realPaths.has(name))
     .slice(0, limit);
-  const hits = best.map((path) => ({
+  const hits = best.map(async (path) => ({
     path,
-    lines: matchingLines(read(realPaths.get(path) as string), terms, LINES_SHOWN),
+    lines: await matchingLines(read(realPaths.get(path) as string), terms, LINES_SHOWN),
   }));
-  return { hits, problems };
+  return { hits: await Promise.all(hits), problems };
 }
 
 function memoryFiles(workspace: string): string[] {

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { appendFileSync, existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { call, exec, obedient } from "../policy/harness.ts";
@@ -62,6 +62,19 @@ test("skills load as people write them, and only those whose needs are met are o
     "manual manual",
     "windows unmet",
   ]);
+});
+
+test("a session under way learns of a skill that is put in place, edited or removed by hand", async () => {
+  const { client, model, write, workspace } = await obedient();
+  const listed = () => client.ask("hello").then(() => model.requests.at(-1).system.match(/^- .*/gm));
+  expect(await listed()).toBeNull();
+  write("skills/tea/SKILL.md", skill("description: Green"));
+  expect(await listed()).toEqual(["- tea: Green"]);
+  write("skills/tea/SKILL.md", skill("description: Black"));
+  write("skills/drinks/cocoa/SKILL.md", skill("description: Hot"));
+  expect(await listed()).toEqual(["- cocoa: Hot", "- tea: Black"]);
+  rmSync(join(workspace, "skills/tea"), { recursive: true });
+  expect(await listed()).toEqual(["- cocoa: Hot"]);
 });
 
 test("a hundred skills add little to the request, /status shows how much, and each can still be found", async () => {

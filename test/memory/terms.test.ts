@@ -42,23 +42,30 @@ test("any text is found by itself, and its terms hold nothing that a database wo
   fc.assert(property, SEEDED);
 });
 
-test("an index ranks by how much a text is about the words, and follows changes", () => {
+test("an index ranks by how much a text is about the words, and follows changes", async () => {
   const index = new TextIndex();
-  index.set("passing", "1", `The boiler was mentioned. ${"Other things. ".repeat(50)} So was a repair.`);
-  index.set("about", "1", "Boiler repair: the boiler leaks.");
-  index.set("half", "1", "Bicycle repair.");
+  await index.set("passing", "1", `The boiler was mentioned. ${"Other things. ".repeat(50)} So was a repair.`);
+  await index.set("about", "1", "Boiler repair: the boiler leaks.");
+  await index.set("half", "1", "Bicycle repair.");
   expect(index.search(parseQuery("repair boiler"))).toEqual(["about", "passing"]);
-  index.set("half", "2", "Boiler repair.");
+  await index.set("half", "2", "Boiler repair.");
   index.keepOnly(new Set(["half"]));
   expect([index.has("half", "1"), index.has("half", "2")]).toEqual([false, true]);
   expect(index.search(parseQuery("repair boiler"))).toEqual(["half"]);
   expect(index.search(parseQuery("bicycle"))).toEqual([]);
 });
 
-test("an excerpt shows where the words come together", () => {
+test("a long text is indexed in stretches, and no word is cut between two", async () => {
+  const words = Array.from({ length: 10_000 }, (_, at) => `word${at}`);
+  const index = new TextIndex();
+  await index.set("long", "1", words.join(" "));
+  expect(index.search(words)).toEqual(["long"]);
+});
+
+test("an excerpt shows where the words come together", async () => {
   const text = `A key. ${"😀 ".repeat(500)}\r\nThe shed's Keys are under the pot.\r\n${"x ".repeat(500)}`;
   expect(excerptOf(text, parseQuery("key shed"))).toMatch(/^…[😀 ]+The shed's Keys are under the pot\.[x ]+…$/u);
-  expect(matchingLines(text, parseQuery("key shed"), 1)).toEqual([
+  expect(await matchingLines(text, parseQuery("key shed"), 1)).toEqual([
     { line: 2, text: "The shed's Keys are under the pot." },
   ]);
   expect(() => parseQuery("?!")).toThrow("needs a word");

@@ -127,3 +127,11 @@ test("a pattern that starts with .* finds the same lines, even very long ones", 
   expect(await bench.text("fs.search", { pattern: ".*" })).toMatch(/^long:1:x+…\nlong:2:\nlong:3:y+…$/);
   await expect(bench.call("fs.search", { pattern: ".**" })).rejects.toThrow("Nothing to repeat");
 });
+
+test("a folder too long to list in one step is listed whole and in order", async () => {
+  const names = Array.from({ length: 1200 }, (_, at) => `${String(at).padStart(4, "0")}${"x".repeat(200)}`);
+  const bench = workbench(Object.fromEntries(names.map((name) => [name, ""])));
+  expect((await bench.call("fs.search", { glob: "*99x*" })).content.split("\n")).toEqual(
+    names.filter((name) => name.includes("99x")),
+  );
+});

@@ -266,3 +266,12 @@ test("a page outlasts the idle time while its approval waits, and closes after t
   expect((await client.ended(runId)).text).toContain("Arrived");
   await until(() => processesOf(home).length === 0);
 });
+
+test("a long page is read to its end, and one of too many elements is refused", async () => {
+  const paragraphs = Array.from({ length: 800 }, (_, at) => `<p>Line ${at} ,{"nodeId":"]</p>`);
+  const pages = await site({ "/": paragraphs.join(""), "/huge": `<div hidden>${"<i></i>".repeat(100_000)}` });
+  const { text } = browsing();
+  const at = (path) => ({ url: `http://long.test:${new URL(pages.url).port}${path}` });
+  expect((await text("open", at("/"))).match(/^Line \d+ ,\{"nodeId":"\]$/gm)).toHaveLength(800);
+  await expect(text("open", at("/huge"))).rejects.toThrow("too large for the browser tools");
+});

@@ -30,6 +30,18 @@ test("HTML becomes Markdown with absolute links, in each of three views", async 
   expect(source.text).toContain("<script>track()</script>");
 });
 
+test("a very long page is given whole, with its headings, lists, code and links", async () => {
+  const start =
+    '<title>Long</title><base href="/docs/"><script>track()</script><h2>Part <i>one</i></h2><p hidden>Unseen';
+  const body = `${start}</p><ul><li><a href="a(1)">First</a><li>Second</ul><pre>x\n  y</pre>${"<p>More".repeat(31_000)}`;
+  const { read, pages } = await reading({ "/": body });
+  const { text } = await read("/");
+  expect(text).toContain(
+    `# Long\n\n## Part one\n\n- [First](${pages.url}/docs/a%281%29)\n- Second\n\n\`\`\`\nx\n  y\n\`\`\`\n\nMore\n\nMore`,
+  );
+  expect(text).toMatch(/very long.*\n.*Read on/);
+});
+
 test("each kind of answer is read, or refused with the reason", async () => {
   const gbk = Buffer.from("c4e3bac3a3accac0bde7", "hex");
   const packed = (encoding, body) => answer("text/plain", body, { headers: { "content-encoding": encoding } });

@@ -1,3 +1,4 @@
+import { rest, restIsDue } from "../pace.ts";
 import { scanTerms } from "./terms.ts";
 
 const WIDTH = 240;
@@ -21,16 +22,22 @@ export function excerptOf(given: string, terms: readonly string[]): string {
 }
 
 /** The lines that hold the most of a query's terms, in their own order and numbered from 1. */
-export function matchingLines(text: string, terms: readonly string[], most: number): { line: number; text: string }[] {
-  const lines = text.split("\n").map((line, index) => {
+export async function matchingLines(
+  text: string,
+  terms: readonly string[],
+  most: number,
+): Promise<{ line: number; text: string }[]> {
+  const best: { line: number; text: string; count: number }[] = [];
+  let line = 0;
+  for (const [written] of text.matchAll(/[^\n]*\n?/g)) {
+    line++;
+    if (restIsDue()) await rest();
     const held = new Set<string>();
-    scanTerms(line.normalize(), (term) => terms.includes(term) && held.add(term));
-    return { line: index + 1, text: line, count: held.size };
-  });
-  return lines
-    .filter(({ count }) => count > 0)
-    .sort((a, b) => b.count - a.count || b.line - a.line)
-    .slice(0, most)
-    .sort((a, b) => a.line - b.line)
-    .map(({ line, text }) => ({ line, text: excerptOf(text, terms) }));
+    scanTerms(written.normalize(), (term) => terms.includes(term) && held.add(term));
+    if (held.size === 0) continue;
+    // Of lines that hold as many, the later one wins.
+    best.unshift({ line, text: written.replace(/\n$/, ""), count: held.size });
+    best.sort((a, b) => b.count - a.count).splice(most);
+  }
+  return best.sort((a, b) => a.line - b.line).map(({ line, text }) => ({ line, text: excerptOf(text, terms) }));
 }

@@ -1,8 +1,11 @@
+import { rest, restIsDue } from "../pace.ts";
 import { termsOf } from "./terms.ts";
 
 /** The usual constants of BM25: how soon repeats stop counting, and how much a long text is discounted. */
 const SATURATION = 1.2;
 const LENGTH_WEIGHT = 0.75;
+/** As much as is indexed without a rest. It ends where a word does. */
+const STRETCH = /.{1,20000}[\p{L}\p{N}\p{M}]*/gsu;
 
 interface Document {
   version: string;
@@ -22,16 +25,20 @@ export class TextIndex {
     return this.#documents.get(id)?.version === version;
   }
 
-  set(id: string, version: string, text: string): void {
-    const all = termsOf(text);
+  async set(id: string, version: string, text: string): Promise<void> {
     const tally = new Map<number, number>();
-    for (const term of all) {
-      const number = this.#numbers.get(term) ?? this.#learn(term);
-      tally.set(number, (tally.get(number) ?? 0) + 1);
+    let length = 0;
+    for (const [stretch] of text.matchAll(STRETCH)) {
+      if (restIsDue()) await rest();
+      for (const term of termsOf(stretch)) {
+        const number = this.#numbers.get(term) ?? this.#learn(term);
+        tally.set(number, (tally.get(number) ?? 0) + 1);
+        length++;
+      }
     }
-    const terms = Uint32Array.from(tally.keys()).sort();
-    const counts = Uint16Array.from(terms, (number) => Math.min(tally.get(number) ?? 0, 0xffff));
-    this.#documents.set(id, { version, length: all.length, terms, counts });
+    const terms = new Uint32Array([...tally.keys()]).sort();
+    const counts = new Uint16Array(terms.length).map((_, at) => Math.min(tally.get(terms[at] as number) ?? 0, 0xffff));
+    this.#documents.set(id, { version, length, terms, counts });
   }
 
   keepOnly(ids: ReadonlySet<string>): void {

@@ -1,6 +1,7 @@
 /** The DevTools protocol over a pair of pipes: JSON messages, each ended by a zero byte. */
 import type { Readable, Writable } from "node:stream";
 import type { ProtocolMapping } from "devtools-protocol/types/protocol-mapping.js";
+import { isLongTree, parseLongTree } from "./long-tree.ts";
 
 type Commands = ProtocolMapping.Commands;
 type Events = ProtocolMapping.Events;
@@ -20,8 +21,9 @@ interface Pending {
   reject(error: Error): void;
 }
 
-/** A page decides how large an answer is, and parsing it holds up the whole process. */
+/** A page decides how large an answer is. */
 const MAX_MESSAGE_BYTES = 48 * 1024 * 1024;
+export const TOO_LARGE = "The page is too large for the browser tools. Read it with web_fetch.";
 
 export class DevTools {
   readonly listeners = new Set<(event: DevToolsEvent) => void>();
@@ -62,11 +64,9 @@ export class DevTools {
       if (end < 0) return;
       const [message, whole] = [Buffer.concat(this.#chunks), this.#size <= MAX_MESSAGE_BYTES];
       [this.#chunks, this.#size, start] = [[], 0, end + 1];
-      if (whole) this.#receive(message.toString());
-      else {
-        const id = Number(/^\{"id":(\d+)/.exec(message.toString("latin1", 0, 32))?.[1]);
-        this.#take(id)?.reject(new Error("The page is too large for the browser tools. Read it with web_fetch."));
-      }
+      if (!whole) this.#take(idOf(message))?.reject(new Error(TOO_LARGE));
+      else if (isLongTree(message)) this.#take(idOf(message))?.resolve(parseLongTree(message) as never);
+      else this.#receive(message.toString());
     }
   }
 
@@ -92,6 +92,10 @@ export class DevTools {
     this.#pending.delete(id);
     return pending;
   }
+}
+
+function idOf(message: Buffer): number {
+  return Number(/^\{"id":(\d+)/.exec(message.toString("latin1", 0, 32))?.[1]);
 }
 
 function closed(): Error {

@@ -1,6 +1,8 @@
 /** Writes a page's accessibility tree as indented lines. */
 import type { Protocol } from "devtools-protocol";
+import { rest, restIsDue } from "../../core/pace.ts";
 import { shortened } from "../web/part.ts";
+import { TOO_LARGE } from "./devtools.ts";
 import type { Page } from "./page.ts";
 
 type Node = Protocol.Accessibility.AXNode;
@@ -24,10 +26,14 @@ const CONTROLS =
 const WRAPPERS = /^(none|generic|paragraph|LabelText|MenuListPopup|Layout\w+|rowgroup|strong|emphasis|code|image)$/;
 const UNSEEN = /^(InlineTextBox|LineBreak|ListMarker)$/;
 const STATES = ["checked", "pressed", "selected", "expanded", "disabled", "required", "invalid"];
+const MAX_ELEMENTS = 100_000;
 const MAX_DEPTH = 500;
 const MAX_INDENT = 12;
 
 export async function takeSnapshot(page: Page, refOf: (target: Target) => number): Promise<Snapshot> {
+  // Asked first, since the browser takes many seconds and a gigabyte over a tree that would only be refused.
+  const { result } = await page.send("Runtime.evaluate", { expression: 'document.getElementsByTagName("*").length' });
+  if (result.value > MAX_ELEMENTS) throw new Error(TOO_LARGE);
   const lines: string[] = [];
   const links = new Set<string>();
   const { frameTree } = await page.send("Page.getFrameTree");
@@ -44,6 +50,7 @@ export async function takeSnapshot(page: Page, refOf: (target: Target) => number
       parentName: string,
       inSelect: boolean,
     ): Promise<void> {
+      if (restIsDue()) await rest();
       const [role, name] = [node.ignored ? "none" : String(node.role?.value), nameOf(node)];
       const margin = " ".repeat(Math.min(indent, MAX_INDENT));
       if (UNSEEN.test(role) || depth > MAX_DEPTH) return;

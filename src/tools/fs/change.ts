@@ -1,5 +1,6 @@
 import { relative } from "node:path";
 import { formatBytes } from "../../core/limits.ts";
+import { rest, restIsDue } from "../../core/pace.ts";
 import { isInside } from "../../core/paths.ts";
 import type { KnownFile } from "../../core/sightings.ts";
 import type { Tool, ToolContext, ToolSpec } from "../../core/tool.ts";
@@ -41,6 +42,7 @@ export function changeTool<Params extends { path: string }>(
     revise(path, async () => {
       const target = await targetAt(path, context);
       const change = plan(target, params);
+      if (restIsDue()) await rest();
       context.abortSignal.throwIfAborted();
       return { ...target, ...change };
     });

@@ -1,6 +1,7 @@
 import { lstat, rmdir, unlink } from "node:fs/promises";
 import { bool, obj, opt, type Static } from "@earendil-works/pi-schema";
 import { formatBytes } from "../../core/limits.ts";
+import { rest, restIsDue } from "../../core/pace.ts";
 import type { ToolContext } from "../../core/tool.ts";
 import { counted } from "../text.ts";
 import { childOf, listFolder } from "./listing.ts";
@@ -48,6 +49,7 @@ async function plan(root: string, { recursive }: Params, context: ToolContext): 
   for (const folder of folders) {
     context.abortSignal.throwIfAborted();
     for (const entry of await listFolder(folder)) {
+      if (restIsDue()) await rest();
       const path = childOf(folder, entry.name);
       if (context.isClosed(path)) {
         throw new Error(

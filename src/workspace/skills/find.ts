@@ -3,6 +3,7 @@ import { realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Config } from "../../core/config.ts";
 import { messageOf } from "../../core/errors.ts";
+import { rest, restIsDue } from "../../core/pace.ts";
 import type { Reader, SkillInfo } from "../../core/workspace.ts";
 import { readText, untilChanged } from "../disk.ts";
 import { consentFor, hasChanged } from "./consent.ts";
@@ -18,15 +19,16 @@ const manifestAt = untilChanged((path) => {
  * Of two skills with one name, the first is used. A glance compares only the SKILL.md of an installed skill with what
  * was agreed to, which is all that a prompt shows of it.
  */
-export function inspectSkills(
+export async function inspectSkills(
   config: Config,
   reader: Reader,
   folders: string[],
   look: "glance" | "whole",
-): SkillInfo[] {
+): Promise<SkillInfo[]> {
   const lacks = needsCheck(config);
   const skills = new Map<string, SkillInfo>();
   for (const folder of folders) {
+    if (restIsDue()) await rest();
     const skill = inspect(folder);
     if (!skills.has(skill.name)) skills.set(skill.name, skill);
   }

@@ -37,7 +37,7 @@ export async function addSkills(
     const root = realpathSync(download ?? given);
     const chosen = choose(realpathSync(given), shownAddress(source), options.only);
     const folders = await install(config, reader, chosen, { ...options, root, source: shownAddress(source) });
-    return inspectSkills(config, reader, folders, "whole");
+    return await inspectSkills(config, reader, folders, "whole");
   } finally {
     if (download) await rm(download, { recursive: true, force: true });
   }
@@ -126,7 +126,7 @@ async function copyFolder(
 
 /** Gives the folder that it deleted. Of a link, only the link goes. */
 export async function removeSkill(config: Config, reader: Reader, name: string): Promise<string> {
-  const skills = inspectSkills(config, reader, skillFolders(config, reader), "glance");
+  const skills = await inspectSkills(config, reader, skillFolders(config, reader), "glance");
   const { folder } = skills.find((skill) => skill.name === name) ?? {};
   if (!folder) throw new HoldfastError("not_found", `There is no skill ${name}. \`holdfast skills list\` shows them.`);
   const real = join(realpathSync(dirname(folder)), basename(folder));

@@ -35,7 +35,7 @@ export function parseManifest(text: string, folderName: string): Manifest {
   if (!description) throw new Error("it is empty.");
   return {
     name: slug(asText(fields.name)) || slug(folderName) || "skill",
-    description: [...description].slice(0, DESCRIPTION_CHARS).join(""),
+    description: [...description.slice(0, 2 * DESCRIPTION_CHARS)].slice(0, DESCRIPTION_CHARS).join(""),
     manual: isTrue(fields["disable-model-invocation"]),
     needs: {
       os: asList(openclaw.os),

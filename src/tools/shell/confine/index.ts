@@ -28,7 +28,7 @@ export async function enclose(
   if (!mechanism) throw new Error(`The command was not run. ${obstacle}`);
   const scratch = scratchFor(settings.home, context);
   const circumstances = { context, settings, scratch, mounts: mechanism.mounts };
-  const layout = planLayout(circumstances);
+  const layout = await planLayout(circumstances);
   if (!layout.shows(cwd)) {
     throw new Error(`A confined command cannot see ${cwd}. Change cwd, or ask with unconfined=true.`);
   }

@@ -39,7 +39,7 @@ export interface Circumstances {
   mounts: boolean;
 }
 
-export function planLayout(circumstances: Circumstances): Layout {
+export async function planLayout(circumstances: Circumstances): Promise<Layout> {
   const { context, scratch, mounts } = circumstances;
   const layout = new Layout(context.sandboxed ? "hidden" : "read");
   for (const path of existing(SHARED)) layout.set({ path, access: "hidden" });
@@ -65,18 +65,22 @@ export function planLayout(circumstances: Circumstances): Layout {
     layout.reveal(join(process.execPath, "../../lib"));
   }
 
-  for (const path of guardedPaths(context, folders, repository)) layout.freeze(path);
+  for (const path of await guardedPaths(context, folders, repository)) layout.freeze(path);
 
   if (!mounts) for (const path of [scratch.temporary, scratch.cache]) layout.set({ path, access: "write" });
   return layout;
 }
 
-function guardedPaths({ cwd, mark, frozenPaths }: ToolContext, folders: string[], repository?: string): Set<string> {
+async function guardedPaths(
+  { cwd, mark, frozenPaths }: ToolContext,
+  folders: string[],
+  repository?: string,
+): Promise<Set<string>> {
   const names = mark ? [...RUNS_LATER, ...INSTRUCTIONS] : RUNS_LATER;
   return new Set([
     ...frozenPaths,
     ...(mark ? INSTRUCTION_FOLDERS.map((name) => join(cwd, name)) : []),
-    ...folders.flatMap((folder) => guardedIn(folder, names)),
+    ...(await Promise.all(folders.map((folder) => guardedIn(folder, names)))).flat(),
     ...(repository ? guardedInRepository(repository) : []),
   ]);
 }

@@ -2,8 +2,11 @@
 import { type Dirent, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { systemCodeOf } from "../../../core/errors.ts";
+import { LONG_FOLDER_BYTES } from "../../../core/limits.ts";
+import { rest, restIsDue } from "../../../core/pace.ts";
 import { isInside } from "../../../core/paths.ts";
 import { GIT_CONTROLS } from "../../../core/policy/guarded.ts";
+import { listFolder } from "../../fs/listing.ts";
 import { existing } from "./route.ts";
 
 /** Every command pays for the search, so it is bounded. */
@@ -11,7 +14,7 @@ const SEARCH = { depth: 4, folders: 500 } as const;
 const INSTALLED = new Set(["node_modules", "__pycache__", "site-packages"]);
 
 /** Each of `names` at the top of `root`, whether or not it exists, and those that may exist in the folders below. */
-export function guardedIn(root: string, names: readonly string[]): string[] {
+export async function guardedIn(root: string, names: readonly string[]): Promise<string[]> {
   // The root may be the first half of a name, as ~/.config is.
   const atTop = names.flatMap((name) => [join(root, name), join(dirname(root), name)]);
   const guarded = atTop.filter((path) => path !== root && isInside(root, path));
@@ -23,9 +26,11 @@ export function guardedIn(root: string, names: readonly string[]): string[] {
 
   const queue = [{ folder: root, depth: 0 }];
   for (const { folder, depth } of queue) {
-    const entries = entriesOf(folder);
+    const isLong = (statOf(folder)?.size ?? 0) > LONG_FOLDER_BYTES;
+    const entries = isLong ? await listFolder(folder).catch(unlisted) : entriesOf(folder);
     if (!entries) guarded.push(folder);
     for (const entry of entries ?? []) {
+      if (isLong && restIsDue()) await rest();
       const name = entry.name.toLowerCase();
       if (name === ".git") guarded.push(...guardedInRepository(join(folder, entry.name)));
       for (const match of (depth > 0 && byFirstStep.get(name)) || []) {
@@ -76,13 +81,17 @@ function foldersIn(folder: string): string[] {
   return (entriesOf(folder) ?? []).filter((entry) => entry.isDirectory()).map(({ name }) => join(folder, name));
 }
 
-/** Gives nothing for a folder that is there but may not be read. */
 function entriesOf(folder: string): Dirent[] | undefined {
   try {
     return readdirSync(folder, { withFileTypes: true });
   } catch (error) {
-    return systemCodeOf(error) === "EACCES" ? undefined : [];
+    return unlisted(error);
   }
+}
+
+/** Gives nothing for a folder that is there but may not be read. */
+function unlisted(error: unknown): Dirent[] | undefined {
+  return systemCodeOf(error) === "EACCES" ? undefined : [];
 }
 
 function statOf(path: string) {

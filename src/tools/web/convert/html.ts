@@ -2,6 +2,10 @@ import { Defuddle } from "defuddle/node";
 import { parseHTML } from "linkedom";
 import { parse, serialize } from "parse5";
 import type { Converted, View } from "./job.ts";
+import { inMarkdown, outlineOf } from "./outline.ts";
+
+/** Finding the main content of a page with more would take many seconds, and then more memory than there is for it. */
+const MOST_ELEMENTS = 30_000;
 
 const WHOLE_PAGE = {
   contentSelector: "body",
@@ -12,8 +16,15 @@ const WHOLE_PAGE = {
 };
 
 export async function markdownOf(html: string, url: string, view: View): Promise<Converted> {
+  const parsed = parse(html, { scriptingEnabled: false });
+  if ((html.match(/<[a-z]/gi)?.length ?? 0) > MOST_ELEMENTS) {
+    return {
+      text: outlineOf(parsed, url),
+      note: "[The page is very long, so all its text is given, without pictures.]",
+    };
+  }
   // linkedom does not supply the tags that HTML lets authors leave out, such as <body>. parse5 does.
-  const { document } = parseHTML(serialize(parse(html, { scriptingEnabled: false })));
+  const { document } = parseHTML(serialize(parsed));
   const base = URL.parse(document.querySelector("base[href]")?.getAttribute("href") ?? "", url) ?? url;
   for (const [selector, attribute] of [
     ["a[href]", "href"],
@@ -25,8 +36,7 @@ export async function markdownOf(html: string, url: string, view: View): Promise
       if (written.startsWith("#")) continue;
       const target = URL.parse(written, base.toString());
       if (!target || target.protocol === "data:") element.removeAttribute(attribute);
-      // Markdown would escape parentheses, and the model would have to undo that.
-      else element.setAttribute(attribute, target.href.replaceAll("(", "%28").replaceAll(")", "%29"));
+      else element.setAttribute(attribute, inMarkdown(target));
     }
   }
   // With `useAsync` it would contact other servers, past the address guard.
