@@ -15,7 +15,12 @@ const folder = mkdtempSync(`${destination}.`);
 
 try {
   const { metafile } = await build({
-    entryPoints: { cli: "src/cli/main.ts", index: "src/index.ts", convert: "src/tools/web/convert/main.ts" },
+    entryPoints: {
+      cli: "src/cli/main.ts",
+      index: "src/index.ts",
+      convert: "src/tools/web/convert/main.ts",
+      "sqlite-chores": "src/store/sqlite-chores.ts",
+    },
     outdir: folder,
     chunkNames: "chunks/[name]-[hash]",
     bundle: true,

@@ -8,13 +8,15 @@ import { configSource, type StartOptions } from "./options.ts";
 import { openShared } from "./storage.ts";
 
 export async function backUp(options: StartOptions, path: string): Promise<void> {
-  await (await import("../store/backup.ts")).backUpStore(await homeOfStore(options), path);
+  const { upkeepThread } = await import("../store/sqlite-thread.ts");
+  await upkeepThread.run("backUpStore", await homeOfStore(options), path);
 }
 
 /** Gives the file that keeps the replaced store. */
 export async function restore(options: StartOptions, path: string): Promise<string | undefined> {
   const home = await homeOfStore(options);
-  const replaced = await (await import("../store/backup.ts")).restoreStore(home, path);
+  const { upkeepThread } = await import("../store/sqlite-thread.ts");
+  const replaced = await upkeepThread.run("restoreStore", home, path);
   const shared = await openShared(home);
   shared.peers.broadcast({ type: "restored" });
   await shared.close();

@@ -151,7 +151,10 @@ listing(config, "schema", "print the JSON Schema").action(runs(settings, "schema
 
 const sessions = () => import("./commands/sessions.ts");
 const session = group("session", "look at conversations");
-listing(session, "list", "list them, the latest first").action(runs(sessions, "list"));
+listing(session, "list", "list them, the latest first")
+  .option("--limit <count>", "show this many; 100 by default, and all with --json")
+  .addOption(new Option("--all", "show every one").conflicts("limit"))
+  .action(runs(sessions, "list"));
 listing(session, "get <key>", "show one, with its conversation").action(runs(sessions, "get"));
 listing(session, "export <key>", "print its whole log as JSON")
   .option("--markdown", "print the conversation as Markdown instead")

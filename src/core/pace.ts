@@ -1,14 +1,42 @@
+/** Awaiting what is already there lets no socket or timer in, so long work shares slices of the event loop's time. */
+
 const SLICE_MS = 10;
-let restedAt = 0;
+
+const resting: (() => void)[] = [];
+let sliceBegan: number | undefined;
 
 /** A long loop asks this at each step, so that it never holds up the event loop, even with synchronous file calls. */
 export function restIsDue(): boolean {
-  return performance.now() - restedAt > SLICE_MS;
+  if (sliceBegan === undefined) {
+    sliceBegan = performance.now();
+    setImmediate(endSlice);
+  }
+  return performance.now() - sliceBegan > SLICE_MS;
 }
 
-export async function rest(): Promise<void> {
-  await new Promise((resolve) => setImmediate(resolve));
-  restedAt = performance.now();
+export function rest(): Promise<void> {
+  return new Promise((resume) => {
+    if (resting.push(resume) === 1) resumeNext();
+  });
+}
+
+/** Does a short piece of work, after a rest if one is due. Nothing comes between the asking and the work. */
+export function paced<Result>(work: () => Result | Promise<Result>): Result | Promise<Result> {
+  return restIsDue() ? rest().then(work) : work();
+}
+
+/** One a round, in order. What arrives from outside in between gets a slice of its own, and need not queue. */
+function resumeNext(): void {
+  setImmediate(() => {
+    sliceBegan = performance.now();
+    resting.shift()?.();
+    if (resting.length > 0) resumeNext();
+  });
+  setImmediate(endSlice);
+}
+
+function endSlice(): void {
+  sliceBegan = undefined;
 }
 
 const SORTED_AT_ONCE = 10_000;

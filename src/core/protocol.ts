@@ -136,7 +136,7 @@ export interface Methods extends MemoryMethods, PageMethods {
   "session.get"(params: OfSession): SessionInfo & { queued: number; summary: string | null; pins: string[] };
   /** The most recently used first, at most 1,000 a page. */
   "session.list"(params: { limit?: number; offset?: number }): { sessions: SessionInfo[] };
-  /** The last `limit` entries before `before`, as events. */
+  /** The last `limit` entries before `before`, as events, or fewer if they are large. */
   "session.history"(params: OfSession & { before?: number; limit?: number }): History;
   /** A page of the log as it is stored. An empty page is the end. */
   "session.entries"(params: OfSession & { after?: number }): { entries: Entry[] };

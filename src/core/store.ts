@@ -80,10 +80,15 @@ export interface Commit extends Batch {
   ifQuiet?: Batch & { release?: "idle" | "unfinished" };
 }
 
+/** Keeps a page of large messages from filling the memory and holding up the event loop. */
+export const PAGE_BYTES = 2_000_000;
+
 export interface EntryRange {
   after?: number;
   before?: number;
   limit: number;
+  /** The page also ends with the entry that brings it to this size. */
+  bytes?: number;
   /** Which end of the range to take entries from. They come oldest first either way. */
   from: "start" | "end";
 }
@@ -114,6 +119,8 @@ export interface Store {
   listSessions(page: SessionPage): Promise<Session[]>;
   /** With `idleSince`, only if neither it nor a subagent of it has been in use since then. */
   deleteSession(key: string, idleSince?: number): Promise<boolean>;
+  /** Clears away the logs of deleted sessions, which a process that ended may have left half done. */
+  sweep(): Promise<void>;
   /** Keys of the sessions that have not been used since then. */
   idleSessions(since: number): Promise<string[]>;
   /** Keys of the sessions with a running turn or anything in the inbox. */
@@ -143,8 +150,8 @@ export interface Store {
   nextDeliveries(channel: string): Promise<Delivery[]>;
   finishDelivery(id: string): Promise<void>;
 
-  /** Those that nobody has answered. */
-  pendingApprovals(): Promise<Approval[]>;
+  /** Those that nobody has answered. With `above`, only of the sessions whose keys begin with it and a colon. */
+  pendingApprovals(above?: string): Promise<Approval[]>;
   hasGrant(id: string): Promise<boolean>;
   addGrant(grant: Grant): Promise<void>;
   listGrants(): Promise<Grant[]>;

@@ -4,6 +4,7 @@ import { recapOf } from "../core/compaction/cut.ts";
 import { HoldfastError } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
 import { checkName } from "../core/session.ts";
+import { PAGE_BYTES } from "../core/store.ts";
 import { describeAgents, describeSession, existingSession, historyOf } from "../runtime/directory.ts";
 import { diagnose } from "../runtime/doctor.ts";
 import { stateOf } from "../runtime/state-cache.ts";
@@ -67,7 +68,7 @@ export const METHODS: Handlers = {
   async "session.entries"({ sessionKey, after }, { runtime }) {
     const { store } = runtime.services;
     await existingSession(store, sessionKey);
-    return { entries: await store.entries(sessionKey, { after, limit: 200, from: "start" }) };
+    return { entries: await store.entries(sessionKey, { after, limit: 200, bytes: PAGE_BYTES, from: "start" }) };
   },
   async "session.subscribe"({ sessionKey, cursor: given }, { runtime, subscriptions }) {
     checkName("session key", sessionKey);

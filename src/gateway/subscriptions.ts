@@ -1,5 +1,6 @@
 import { messageOf } from "../core/errors.ts";
 import { isOutcome, type SessionEvent } from "../core/events.ts";
+import { paced } from "../core/pace.ts";
 import type { Receipt } from "../core/protocol.ts";
 import type { Follower } from "../runtime/follower.ts";
 import { replyEvents, resetEvent } from "../runtime/run-events.ts";
@@ -85,21 +86,26 @@ export class Subscriptions {
   }
 
   async #pump(sessionKey: string, subscription: Subscription): Promise<void> {
-    const { follower, openRuns } = subscription;
     const current = (): boolean => this.#bySession.get(sessionKey) === subscription;
     try {
-      for await (const event of follower) {
+      for await (const event of subscription.follower) {
+        // One event may go to thousands of connections, and one connection may be owed a long log.
+        await paced(() => (current() ? this.#send(event, subscription) : undefined));
         if (!current()) return;
-        subscription.cursor = event.cursor;
-        if (event.event === "agent" && isOutcome(event.payload)) openRuns.delete(event.runId);
-        if (event.event === "session.reset") {
-          for (const runId of openRuns) this.#outlet.send(resetEvent({ ...event, runId }, event.payload.reason));
-          openRuns.clear();
-        }
-        await this.#outlet.send(event);
       }
     } catch (error) {
       if (current()) this.#outlet.fail(messageOf(error));
     }
+  }
+
+  #send(event: SessionEvent, subscription: Subscription): Promise<void> | undefined {
+    const { openRuns } = subscription;
+    subscription.cursor = event.cursor;
+    if (event.event === "agent" && isOutcome(event.payload)) openRuns.delete(event.runId);
+    if (event.event === "session.reset") {
+      for (const runId of openRuns) this.#outlet.send(resetEvent({ ...event, runId }, event.payload.reason));
+      openRuns.clear();
+    }
+    return this.#outlet.send(event);
   }
 }

@@ -5,7 +5,7 @@ import { formatModelRef } from "../core/model.ts";
 import { Playhead } from "../core/playhead.ts";
 import type { AgentInfo, History, SessionInfo } from "../core/protocol.ts";
 import { channelOf, type Session } from "../core/session.ts";
-import type { Store } from "../core/store.ts";
+import { PAGE_BYTES, type Store } from "../core/store.ts";
 import { agentIdOf, findProfile } from "./profile.ts";
 
 export async function existingSession(store: Store, key: string): Promise<Session> {
@@ -51,7 +51,7 @@ export function describeAgents({ agents, defaultAgent }: Config): AgentInfo[] {
 
 export async function historyOf(store: Store, key: string, page: { before?: number; limit: number }): Promise<History> {
   await existingSession(store, key);
-  const entries = await store.entries(key, { ...page, from: "end" });
+  const entries = await store.entries(key, { ...page, bytes: PAGE_BYTES, from: "end" });
   const first = entries[0]?.seq ?? 1;
   const playhead = new Playhead(key, String(first - 1));
   const events = entries.flatMap((entry) => playhead.entry(entry));

@@ -1,7 +1,7 @@
 import type { SessionEvent } from "../core/events.ts";
 import type { Update } from "../core/peers.ts";
 import { type Delta, Playhead } from "../core/playhead.ts";
-import type { Store } from "../core/store.ts";
+import { PAGE_BYTES, type Store } from "../core/store.ts";
 import { Bell } from "./bell.ts";
 
 /** Beyond this, updates are dropped, and the follower reads them from the store when it is ready. */
@@ -98,13 +98,13 @@ export class Follower implements AsyncIterable<SessionEvent> {
     const head = await this.#head();
     if (head < playhead.seq) this.#reset ??= "The session was deleted or restored after that cursor was given.";
     while (playhead.seq < head && this.#reset === undefined) {
-      const range = { after: playhead.seq, limit: PAGE, from: "start" } as const;
+      const range = { after: playhead.seq, limit: PAGE, bytes: PAGE_BYTES, from: "start" } as const;
       const entries = await this.#source.store.entries(this.#sessionKey, range);
       if (entries.length === 0) return this.resync();
       for (const entry of entries) yield* playhead.entry(entry);
     }
     for (const delta of this.#source.draft()) yield* playhead.delta(delta);
-    for (const approval of head > 0 ? await this.#source.store.pendingApprovals() : []) {
+    for (const approval of head > 0 ? await this.#source.store.pendingApprovals(this.#sessionKey) : []) {
       if (approval.origin?.sessionKey !== this.#sessionKey) continue;
       this.#asides.push({
         type: "aside",

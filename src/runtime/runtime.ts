@@ -46,6 +46,7 @@ export class Runtime {
   async serveAll(): Promise<void> {
     this.#scheduler = new Scheduler(this.services, async () => (await this.jobs()).fireDue());
     await this.#lookout.serveAll(this.#scheduler);
+    this.services.store.sweep().catch((error: unknown) => this.services.logs.store.error(messageOf(error)));
     if (Object.keys(this.services.config.current.retention).length === 0) return;
     void (await import("./retention.ts")).keepPruning(this, this.#closing.signal);
   }

@@ -1,11 +1,11 @@
 import type { NewSession, Session } from "../core/session.ts";
 import { fromSnapshot, toSnapshot } from "../core/snapshot.ts";
 import { emptyState, fold, type SessionState } from "../core/state.ts";
-import type { Store } from "../core/store.ts";
+import { PAGE_BYTES, type Store } from "../core/store.ts";
 
 const MAX_SESSIONS = 200;
 const MAX_CHARACTERS = 16_000_000;
-const PAGE = 500;
+const PAGE = { limit: 500, bytes: PAGE_BYTES, from: "start" } as const;
 /** A state is stored once it is this many entries past the last stored one, so loading never reads many more. */
 const SNAPSHOT_ENTRIES = 500;
 
@@ -34,7 +34,7 @@ export class StateCache {
     const usable = cached?.sessionId === session.id && cached.state.head >= session.contextAfter;
     const state = usable ? cached.state : await this.#load(session);
     while (state.head < session.head) {
-      const entries = await this.#store.entries(session.key, { after: state.head, limit: PAGE, from: "start" });
+      const entries = await this.#store.entries(session.key, { ...PAGE, after: state.head });
       if (entries.length === 0) throw new Error(`The log of the session ${session.key} ends before its head.`);
       for (const entry of entries) fold(state, entry);
     }

@@ -6,7 +6,6 @@ import type { Input } from "../core/inbox.ts";
 import { storePath } from "./open.ts";
 import { BUSY, isDamage, resultCodeOf, storeFailure } from "./sqlite-errors.ts";
 import { type Connection, connectTo, copySqliteFile, formatOf, openSqliteFile } from "./sqlite-file.ts";
-import { EMPTY_FULL_TEXT } from "./sqlite-full-text.ts";
 
 const SIDE_FILES = ["", "-wal", "-shm"];
 
@@ -34,7 +33,6 @@ export async function restoreStore(home: string, backup: string): Promise<string
     try {
       store.prepare("ATTACH ? AS staged").run(staged);
       // Other writers wait from here on, so the copy holds every message that was acknowledged.
-      // Nothing is awaited until the commit: a writer in this process would block the thread that holds the lock.
       store.exec("BEGIN IMMEDIATE");
       if (replaced && !existsSync(replaced)) copySqliteFile(path, replaced);
       replaceTables(store);
@@ -87,20 +85,22 @@ function cancelUnfinished(copy: Connection): void {
   }
 }
 
+/** The search index is copied as it is, through the shadow tables that hold it. */
 function replaceTables(store: Connection): void {
   // Roles describe the processes that are running now.
   const tables = store
     .prepare(
-      "SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'table' AND name NOT IN ('roles', 'sqlite_schema')",
+      `SELECT name FROM pragma_table_list
+       WHERE schema = 'main' AND type IN ('table', 'shadow') AND name NOT IN ('roles', 'sqlite_schema')`,
     )
-    .all();
-  for (const { name } of tables as { name: string }[]) {
+    .all() as { name: string }[];
+  const triggers = store.prepare("SELECT name, sql FROM main.sqlite_schema WHERE type = 'trigger'").all();
+  store.enableDefensive(false);
+  for (const { name } of triggers) store.exec(`DROP TRIGGER main."${name}"`);
+  for (const { name } of tables) {
     store.exec(`DELETE FROM main."${name}"; INSERT INTO main."${name}" SELECT * FROM staged."${name}"`);
   }
-  // The next search builds its index anew.
-  store.exec(
-    `${EMPTY_FULL_TEXT}; DELETE FROM main.messages; UPDATE main.sessions SET indexed = 0, indexed_mark = NULL`,
-  );
+  for (const { sql } of triggers) store.exec(String(sql));
 }
 
 /** A process that has the damaged file open would stay with it, and never see the restored one. */

@@ -2,8 +2,8 @@
 import type { JobNews, JobPost, JobRun } from "../core/jobs/types.ts";
 import { LIMITS } from "../core/limits.ts";
 import { KEY_REFUSED } from "../core/model.ts";
-import type { FullText, Sql } from "./database.ts";
-import { deleteEntries } from "./entries.ts";
+import type { Sql } from "./database.ts";
+import { deleteEntries } from "./deletion.ts";
 
 const ALERT_INTERVAL_MS = 3_600_000;
 const REFUSALS_TO_PAUSE = 3;
@@ -80,13 +80,7 @@ export async function noteDelivered(sql: Sql, deliveryId: string): Promise<void>
 }
 
 /** A job that runs each minute for years must not fill the disk, so old runs go, and their working notes with them. */
-export async function forgetOldRuns(
-  sql: Sql,
-  fullText: FullText,
-  jobId: string,
-  sessionKey: string,
-  latest: number,
-): Promise<void> {
+export async function forgetOldRuns(sql: Sql, jobId: string, sessionKey: string, latest: number): Promise<void> {
   const [gone] = await sql.all<{ head: number }>(
     "DELETE FROM job_runs WHERE job_id = ? AND number = ? RETURNING head",
     ...[jobId, latest - LIMITS.runsKept],
@@ -96,6 +90,6 @@ export async function forgetOldRuns(
     "SELECT context_after FROM sessions WHERE key = ?",
     sessionKey,
   );
-  await deleteEntries(sql, fullText, sessionKey, Math.min(gone.head, session?.context_after ?? 0));
+  await deleteEntries(sql, sessionKey, Math.min(gone.head, session?.context_after ?? 0));
   await sql.all("DELETE FROM inbox WHERE session_key = ? AND input IS NULL AND head < ?", sessionKey, gone.head);
 }

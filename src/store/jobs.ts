@@ -1,7 +1,7 @@
 import { MAIN_CHAT } from "../core/jobs/news.ts";
 import type { Firing, Job, JobRun, JobStore } from "../core/jobs/types.ts";
 import type { Acceptance } from "../core/store.ts";
-import type { Database, FullText, Sql, SqlValue } from "./database.ts";
+import type { Database, Sql, SqlValue } from "./database.ts";
 import { forgetOldRuns, type RunRow, toRun } from "./job-runs.ts";
 import { accept, publish } from "./transactions.ts";
 
@@ -28,7 +28,8 @@ export class SqlJobs implements JobStore {
   }
 
   list(owner?: string): Promise<Job[]> {
-    return this.#where("owner = coalesce(?, owner) ORDER BY created_at, id", owner ?? null);
+    const order = "ORDER BY created_at, id";
+    return owner === undefined ? this.#where(`TRUE ${order}`) : this.#where(`owner = ? ${order}`, owner);
   }
 
   async reschedule(id: string, { paused, nextAt }: Pick<Job, "paused" | "nextAt">): Promise<void> {
@@ -54,7 +55,7 @@ export class SqlJobs implements JobStore {
   }
 
   fire(firing: Firing): Promise<Acceptance | undefined> {
-    return this.#db.write((sql) => fire(sql, this.#db.fullText, firing));
+    return this.#db.write((sql) => fire(sql, firing));
   }
 
   async runs(id: string, limit: number): Promise<JobRun[]> {
@@ -80,20 +81,16 @@ export class SqlJobs implements JobStore {
     });
   }
 
-  async #where(condition: string, value: SqlValue): Promise<Job[]> {
+  async #where(condition: string, ...values: SqlValue[]): Promise<Job[]> {
     const rows = await this.#db.all<{ body: string; paused: number; next_at: number | null }>(
       `SELECT body, paused, next_at FROM jobs WHERE ${condition}`,
-      value,
+      ...values,
     );
     return rows.map((row) => ({ ...JSON.parse(row.body), paused: row.paused === 1, nextAt: row.next_at }));
   }
 }
 
-async function fire(
-  sql: Sql,
-  fullText: FullText,
-  { jobId, slot, submission }: Firing,
-): Promise<Acceptance | undefined> {
+async function fire(sql: Sql, { jobId, slot, submission }: Firing): Promise<Acceptance | undefined> {
   const { key } = submission.session;
   // Of all the processes that see a slot fall due, only one finds it still there.
   const taken = await (slot
@@ -116,6 +113,6 @@ async function fire(
      VALUES (?, (SELECT coalesce(max(number), 0) + 1 FROM job_runs WHERE job_id = ?), ?, ?, ?, ?, ?) RETURNING number`,
     ...[jobId, jobId, accepted.runId, accepted.head, slot?.dueAt ?? null, Date.now(), slot?.missed ?? 0],
   );
-  await forgetOldRuns(sql, fullText, jobId, key, run?.number ?? 0);
+  await forgetOldRuns(sql, jobId, key, run?.number ?? 0);
   return accepted;
 }

@@ -11,26 +11,33 @@ export const MIGRATIONS: readonly string[] = [
     owner TEXT NOT NULL,
     mode TEXT NOT NULL,
     sandboxed INTEGER NOT NULL,
-    cwd TEXT,
-    settings TEXT NOT NULL,
-    thread TEXT,
-    title TEXT,
     created_at BIGINT NOT NULL,
     updated_at BIGINT NOT NULL,
+    -- Numbers of entries: the last, the last that the model no longer sees, and the last in the search index.
     head INTEGER NOT NULL DEFAULT 0,
     context_after INTEGER NOT NULL DEFAULT 0,
-    indexed INTEGER NOT NULL DEFAULT 0,
-    indexed_mark TEXT,
+    indexed_head INTEGER NOT NULL DEFAULT 0,
     inbox_head INTEGER NOT NULL DEFAULT 0,
     active_run TEXT,
-    approval TEXT,
     unfinished INTEGER NOT NULL DEFAULT 0,
     lease_holder TEXT,
-    lease_epoch INTEGER NOT NULL DEFAULT 0
+    lease_epoch INTEGER NOT NULL DEFAULT 0,
+    -- What may be long comes last, since SQLite reads through it to reach a later column.
+    cwd TEXT,
+    thread TEXT,
+    title TEXT,
+    indexed_mark TEXT,
+    settings TEXT NOT NULL,
+    approval TEXT
   );
-  CREATE INDEX sessions_by_use ON sessions (updated_at);
+  CREATE INDEX sessions_by_use ON sessions (updated_at, key);
+  CREATE INDEX sessions_by_owner ON sessions (owner, updated_at);
   CREATE INDEX sessions_by_thread ON sessions (thread) WHERE thread IS NOT NULL;
   CREATE INDEX sessions_unfinished ON sessions (key) WHERE unfinished = 1;
+  CREATE INDEX sessions_unindexed ON sessions (updated_at, key) WHERE indexed_head < head;
+
+  -- Keys that still have rows in inbox, entries or messages, which are being deleted.
+  CREATE TABLE deleted_sessions (key TEXT PRIMARY KEY);
 
   -- A row outlives its input, so that a repeated request is recognised for as long as the session exists.
   CREATE TABLE inbox (
@@ -75,7 +82,9 @@ export const MIGRATIONS: readonly string[] = [
     address TEXT NOT NULL,
     body TEXT NOT NULL
   );
+  CREATE INDEX outbox_by_chat ON outbox (channel, address, position);
 
+  -- Small records that are no part of a log, such as who is paired and which browsers are signed in.
   CREATE TABLE ledger (
     kind TEXT NOT NULL,
     channel TEXT NOT NULL,
@@ -113,6 +122,7 @@ export const MIGRATIONS: readonly string[] = [
   );
   CREATE INDEX turn_usage_by_age ON turn_usage (began_at);
 
+  -- All the subagents that follow from one message of a person, whose run is the cause.
   CREATE TABLE trees (
     cause TEXT PRIMARY KEY,
     root_key TEXT NOT NULL,
@@ -133,6 +143,7 @@ export const MIGRATIONS: readonly string[] = [
     body TEXT NOT NULL
   );
   CREATE INDEX jobs_by_time ON jobs (next_at);
+  CREATE INDEX jobs_by_owner ON jobs (owner);
 
   CREATE TABLE job_runs (
     job_id TEXT NOT NULL,

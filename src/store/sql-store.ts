@@ -16,13 +16,15 @@ import type {
   Tree,
 } from "../core/store.ts";
 import type { Spending, UsageQuery, UsageRow } from "../core/usage.ts";
-import type { Database, Sql, SqlValue } from "./database.ts";
-import { deleteEntries } from "./entries.ts";
+import type { Database, SqlValue } from "./database.ts";
+import { deleteSession, sweep } from "./deletion.ts";
+import { readEntries } from "./entries.ts";
 import { noteDelivered } from "./job-runs.ts";
 import { SqlJobs } from "./jobs.ts";
 import { SqlLedger } from "./ledger.ts";
 import { type SessionRow, threadColumn, toSession } from "./rows.ts";
 import type { SqlSearch } from "./search.ts";
+import { BELOW, below, keysByUse } from "./session-keys.ts";
 import { accept, adopt, claim, commit, ensureSession, findSession, pendingItems } from "./transactions.ts";
 import { findTree } from "./trees.ts";
 import { spending, usageRows } from "./usage.ts";
@@ -37,6 +39,7 @@ export class SqlStore implements Store {
   #search: Promise<SqlSearch> | undefined;
   #indexing: Promise<void> | undefined;
   #unindexed = 0;
+  #closed = false;
 
   constructor(database: Database) {
     this.#db = database;
@@ -59,26 +62,28 @@ export class SqlStore implements Store {
 
   async listSessions({ owner, limit, offset }: SessionPage): Promise<Session[]> {
     const rows = await this.#db.all<SessionRow>(
-      "SELECT * FROM sessions WHERE owner = coalesce(?, owner) ORDER BY updated_at DESC LIMIT ? OFFSET ?",
-      ...[owner ?? null, limit, offset],
+      `SELECT * FROM sessions ${owner === undefined ? "" : "WHERE owner = ?"}
+       ORDER BY updated_at DESC, key DESC LIMIT ? OFFSET ?`,
+      ...[...(owner === undefined ? [] : [owner]), limit, offset],
     );
     return rows.map(toSession);
   }
 
-  deleteSession(key: string, idleSince?: number): Promise<boolean> {
-    return this.#db.write(async (sql) => {
-      if (idleSince !== undefined && (await isInUse(sql, key, idleSince))) return false;
-      await deleteEntries(sql, this.#db.fullText, key, Number.MAX_SAFE_INTEGER);
-      await sql.all("DELETE FROM snapshots WHERE session_key = ?", key);
-      await sql.all("DELETE FROM inbox WHERE session_key = ?", key);
-      await sql.all("DELETE FROM trees WHERE root_key = ?", key);
-      return (await sql.all("DELETE FROM sessions WHERE key = ? RETURNING key", key)).length > 0;
-    });
+  async deleteSession(key: string, idleSince?: number): Promise<boolean> {
+    const deleted = await this.#db.write((sql) => deleteSession(sql, key, idleSince));
+    // The session is gone either way, and the next sweep tries again.
+    await this.sweep().catch(() => {});
+    return deleted;
   }
 
-  async idleSessions(since: number): Promise<string[]> {
-    const statement = "SELECT key FROM sessions WHERE updated_at < ? AND unfinished = 0";
-    return (await this.#db.all<{ key: string }>(statement, since)).map(({ key }) => key);
+  async sweep(): Promise<void> {
+    for (const { key } of await this.#db.all<{ key: string }>("SELECT key FROM deleted_sessions")) {
+      while (!this.#closed && (await this.#db.write((sql) => sweep(sql, key), familyOf(key))));
+    }
+  }
+
+  idleSessions(since: number): Promise<string[]> {
+    return keysByUse(this.#db, "updated_at < ? AND unfinished = 0", since);
   }
 
   async unfinishedSessions(): Promise<string[]> {
@@ -86,16 +91,8 @@ export class SqlStore implements Store {
     return rows.map(({ key }) => key);
   }
 
-  async entries(
-    key: string,
-    { after = 0, before = Number.MAX_SAFE_INTEGER, limit, from }: EntryRange,
-  ): Promise<Entry[]> {
-    const entries = await this.#documents<Entry>(
-      `SELECT body FROM entries WHERE session_key = ? AND seq > ? AND seq < ?
-       ORDER BY seq ${from === "end" ? "DESC" : "ASC"} LIMIT ?`,
-      ...[key, after, before, limit],
-    );
-    return from === "end" ? entries.reverse() : entries;
+  entries(key: string, range: EntryRange): Promise<Entry[]> {
+    return readEntries(this.#db, key, range);
   }
 
   async snapshot(key: string): Promise<string | undefined> {
@@ -142,12 +139,7 @@ export class SqlStore implements Store {
   }
 
   async descendants(key: string): Promise<string[]> {
-    // ";" is the character after ":".
-    const rows = await this.#db.all<{ key: string }>(
-      "SELECT key FROM sessions WHERE key > ? AND key < ?",
-      `${key}:`,
-      `${key};`,
-    );
+    const rows = await this.#db.all<{ key: string }>(`SELECT key FROM sessions WHERE ${BELOW}`, ...below(key));
     return rows.map((row) => row.key).filter((other) => descendsFrom(other, key));
   }
 
@@ -181,9 +173,10 @@ export class SqlStore implements Store {
     }, "outbox");
   }
 
-  pendingApprovals(): Promise<Approval[]> {
-    return this.#documents(`SELECT approval AS body FROM sessions WHERE unfinished = 1 AND approval IS NOT NULL AND NOT EXISTS
-       (SELECT 1 FROM inbox WHERE session_key = sessions.key AND input IS NOT NULL AND type = 'decision')`);
+  pendingApprovals(above?: string): Promise<Approval[]> {
+    const pending = `SELECT approval AS body FROM sessions WHERE unfinished = 1 AND approval IS NOT NULL AND NOT EXISTS
+      (SELECT 1 FROM inbox WHERE session_key = sessions.key AND input IS NOT NULL AND type = 'decision')`;
+    return above === undefined ? this.#documents(pending) : this.#documents(`${pending} AND ${BELOW}`, ...below(above));
   }
 
   async hasGrant(id: string): Promise<boolean> {
@@ -232,7 +225,8 @@ export class SqlStore implements Store {
   }
 
   async close(): Promise<void> {
-    (await this.#search)?.close();
+    this.#closed = true;
+    (await this.#search)?.index.close();
     await this.#indexing;
     await this.#db.close();
   }
@@ -241,7 +235,7 @@ export class SqlStore implements Store {
     this.#unindexed = 0;
     // The next search meets the same failure, and has someone to tell.
     await this.search()
-      .then((search) => search.catchUp())
+      .then((search) => search.index.catchUp())
       .catch(() => {});
     this.#indexing = undefined;
   }
@@ -260,12 +254,4 @@ export class SqlStore implements Store {
 /** A session and its subagents write to each other's inboxes, so their writes are of one scope. */
 function familyOf(key: string): string {
   return `family ${ancestorsOf(key).at(-1) ?? key}`;
-}
-
-async function isInUse(sql: Sql, key: string, since: number): Promise<boolean> {
-  const used = await sql.all<{ key: string }>(
-    "SELECT key FROM sessions WHERE key >= ? AND key < ? AND (unfinished = 1 OR updated_at >= ?)",
-    ...[key, `${key};`, since],
-  );
-  return used.some((row) => row.key === key || descendsFrom(row.key, key));
 }

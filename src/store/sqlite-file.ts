@@ -10,7 +10,7 @@ import { CREATE_FULL_TEXT } from "./sqlite-full-text.ts";
 export type Connection = InstanceType<typeof DatabaseSync>;
 
 export const IN_MEMORY = ":memory:";
-const BUSY_TIMEOUT_MS = 5000;
+export const BUSY_TIMEOUT_MS = 5000;
 
 /** Opens a store, creating it or bringing it up to this release's format. */
 export async function openSqliteFile(path: string, migrations: readonly string[] = MIGRATIONS): Promise<Connection> {
@@ -22,10 +22,7 @@ export async function openSqliteFile(path: string, migrations: readonly string[]
     await useWriteAheadLog(connection);
     // fullfsync is what makes a sync reach the disk on macOS.
     connection.exec("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 8388608");
-    if (format < migrations.length) {
-      if (format > 0) copySqliteFile(path, `${path}.format-${format}.bak`);
-      migrate(connection, path, migrations);
-    }
+    if (format < migrations.length) migrate(connection, path, migrations);
     return connection;
   } catch (error) {
     connection?.close();
@@ -77,6 +74,7 @@ function migrate(connection: Connection, path: string, migrations: readonly stri
   connection.exec("BEGIN IMMEDIATE");
   // Read again under the lock, since another process may have been quicker.
   const format = formatOf(connection, path, migrations);
+  if (format > 0 && format < migrations.length) copySqliteFile(path, `${path}.format-${format}.bak`);
   try {
     for (const migration of migrations.slice(format)) connection.exec(migration);
     if (format === 0) connection.exec(CREATE_FULL_TEXT);

@@ -12,6 +12,7 @@ import { type NewSession, type Progress, titleOf } from "../core/session.ts";
 import type { Acceptance, Claim, Commit, Lease, Submission } from "../core/store.ts";
 import { isCancelled } from "./cancels.ts";
 import type { Sql } from "./database.ts";
+import { sweep } from "./deletion.ts";
 import { settleRun } from "./job-runs.ts";
 import { type InboxRow, type SessionRow, threadColumn, toInboxItem, toSession } from "./rows.ts";
 import { admitChild } from "./trees.ts";
@@ -26,6 +27,7 @@ export async function ensureSession(sql: Sql, session: NewSession): Promise<Sess
   const found = await findSession(sql, session.key);
   if (found) return found;
   const { key, owner, mode, sandboxed, cwd, settings, thread } = session;
+  while (await sweep(sql, key));
   const now = Date.now();
   const [created] = await sql.all<SessionRow>(
     `INSERT INTO sessions (key, id, owner, mode, sandboxed, cwd, settings, created_at, updated_at, thread)

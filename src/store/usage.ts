@@ -8,7 +8,7 @@ import {
   type UsageQuery,
   type UsageRow,
 } from "../core/usage.ts";
-import type { Sql } from "./database.ts";
+import type { Database, Sql } from "./database.ts";
 import { charge as chargeTree } from "./trees.ts";
 
 const TURN_KEPT_MS = 30 * 86_400_000;
@@ -71,7 +71,7 @@ export async function spending(sql: Sql, of: { day: string } | { turn: string })
   return row as Spending;
 }
 
-export function usageRows(sql: Sql, query: UsageQuery): Promise<UsageRow[]> {
+export function usageRows(database: Database, query: UsageQuery): Promise<UsageRow[]> {
   const { by = ["model"], sessionKey, agentId, model, from, to } = query;
   const filters = Object.entries({
     "session_key = ?": sessionKey,
@@ -82,7 +82,7 @@ export function usageRows(sql: Sql, query: UsageQuery): Promise<UsageRow[]> {
   }).filter(([, value]) => value !== undefined);
   const dimensions = USAGE_DIMENSIONS.filter((dimension) => by.includes(dimension));
   const groups = dimensions.map((dimension) => COLUMNS[dimension]).join(", ");
-  return sql.all(
+  return database.scan(
     `SELECT ${dimensions.map((dimension) => `${COLUMNS[dimension]} AS "${dimension}", `).join("")}
        ${total("requests")} AS requests, ${total("input")} AS input, ${total("output")} AS output,
        ${total("cache_read")} AS "cacheRead", ${total("cache_write")} AS "cacheWrite", ${total("cost")} AS cost,

@@ -1,23 +1,24 @@
 import type { Entry } from "../../core/entries.ts";
+import { HoldfastError } from "../../core/errors.ts";
 import type { Client, SessionInfo } from "../../core/protocol.ts";
 import { type Flags, withClient } from "../connect.ts";
 import { asMarkdown, messagesIn } from "../conversation.ts";
 import { printListing } from "../listing.ts";
 import { note, print, write } from "../output.ts";
 
-export async function list(flags: Flags): Promise<void> {
-  const sessions = new Map<string, SessionInfo>();
-  await withClient(flags, async (client) => {
-    for (let offset = 0, more = true; more; ) {
-      const page = (await client.request("session.list", { offset })).sessions;
-      for (const session of page) sessions.set(session.key, session);
-      offset += page.length;
-      more = page.length > 0;
-    }
-  });
+const LISTED = 100;
+const PAGE = 1000;
+
+export async function list(flags: Flags & { limit?: string; all?: boolean }): Promise<void> {
+  // A script would not see the note that there are more.
+  const limit = flags.limit === undefined ? (flags.all || flags.json ? Infinity : LISTED) : Number(flags.limit);
+  if (flags.limit !== undefined && !(Number.isInteger(limit) && limit > 0)) {
+    throw new HoldfastError("invalid_request", `--limit takes a whole number above 0, not "${flags.limit}".`);
+  }
+  const sessions = await withClient(flags, (client) => latestSessions(client, limit + 1));
   printListing(
     flags,
-    [...sessions.values()],
+    sessions.slice(0, limit),
     {
       KEY: (session) => session.key,
       AGENT: (session) => session.agentId,
@@ -26,6 +27,19 @@ export async function list(flags: Flags): Promise<void> {
     },
     "There are no sessions yet.",
   );
+  if (sessions.length > limit) note(`These are the latest ${limit}. --all lists every one.`);
+}
+
+async function latestSessions(client: Client, count: number): Promise<SessionInfo[]> {
+  // One that is used meanwhile moves the others down a page.
+  const sessions = new Map<string, SessionInfo>();
+  const limit = Math.min(count, PAGE);
+  for (let offset = 0; sessions.size < count; offset += limit) {
+    const page = (await client.request("session.list", { offset, limit })).sessions;
+    for (const session of page) sessions.set(session.key, session);
+    if (page.length < limit) break;
+  }
+  return [...sessions.values()];
 }
 
 export function get(flags: Flags, sessionKey: string): Promise<void> {

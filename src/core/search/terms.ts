@@ -8,6 +8,9 @@ const SCRIPTS = ["Han", "Hiragana", "Katakana", "Hangul", "Thai", "Lao", "Khmer"
 const UNSPACED = `[[${SCRIPTS.map((script) => `\\p{scx=${script}}`).join("")}]&&[\\p{L}\\p{Nl}]]`;
 const MARKS = "[\\p{M}\\uFF9E\\uFF9F]*";
 const PIECE = new RegExp(`(${UNSPACED}${MARKS})|[[\\p{L}\\p{N}\\p{M}]--${UNSPACED}]+`, "gv");
+/** Finds the same in ASCII text, several times faster. */
+const ASCII_PIECE = /[a-z\d]+/gi;
+const STRETCH = /.{1,20000}[\p{L}\p{N}\p{M}]*/gsu;
 const UNSPACED_RUN = new RegExp(`(?:${UNSPACED}${MARKS})+`, "gv");
 /** Accents, the vowel points of Hebrew and Arabic, and variation selectors. In other scripts a mark is a letter. */
 const OPTIONAL = /[\u0300-\u036f]|[\u0591-\u05c7]|[\u064b-\u065f]|\u0670|\u0640|\p{VS}|[^\p{L}\p{N}\p{M}]/gu;
@@ -17,13 +20,20 @@ const TERM_CHARS = 64;
 /** Visits each term with its place. Unspaced scripts give every letter, and every pair of neighbours. */
 export function scanTerms(text: string, visit: (term: string, at: number) => void): void {
   let previous = { letter: "", at: 0, end: -1 };
-  for (const { 0: piece, 1: unspaced, index: at } of text.matchAll(PIECE)) {
+  for (const { 0: piece, 1: unspaced, index: at } of text.matchAll(
+    /[\u0080-\uffff]/.test(text) ? PIECE : ASCII_PIECE,
+  )) {
     const term = unspaced ? piece.normalize("NFKC").replace(/\p{VS}/gu, "") : plain(piece);
     if (term) visit(term, at);
     if (!unspaced) continue;
     if (previous.end === at) visit(previous.letter + term, previous.at);
     previous = { letter: term, at, end: at + piece.length };
   }
+}
+
+/** Cuts a long text between words, into parts whose terms take a few milliseconds each. */
+export function stretchesOf(text: string): string[] {
+  return text.match(STRETCH) ?? [];
 }
 
 export function termsOf(text: string): string[] {

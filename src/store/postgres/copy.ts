@@ -11,7 +11,7 @@ import { ensureFormat, LOCKS } from "./format.ts";
 
 /** Roles describe running processes, and the search index is made anew from the entries. */
 const LEFT_OUT = ["sqlite_schema", "roles", "messages"];
-const UNINDEXED = { indexed: 0, indexed_mark: null };
+const UNINDEXED = { indexed_head: 0, indexed_mark: null };
 const BATCH_CHARS = 1_000_000;
 const BATCH_ROWS = 50;
 

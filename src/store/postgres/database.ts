@@ -51,6 +51,10 @@ export class PostgresDatabase implements Database {
     return this.#persevere((client) => sqlOn(client).all(statement, ...values));
   }
 
+  scan<Row>(statement: string, ...values: SqlValue[]): Promise<Row[]> {
+    return this.all(statement, ...values);
+  }
+
   write<Result>(work: (sql: Sql) => Promise<Result>, scope?: string): Promise<Result> {
     const written = (this.#lines.get(scope) ?? Promise.resolve()).then(() => this.#write(work, scope));
     const over: Promise<unknown> = written
