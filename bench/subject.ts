@@ -1,5 +1,7 @@
 /** What the measures ask of a runtime: `Contender` of each one that is compared, and `Subject` of Holdfast alone. */
+import type { Method, Params, Result } from "../src/core/protocol.ts";
 import type { Child } from "./child.ts";
+import type { Multiples } from "./holdfast/multiply.ts";
 import type { Gauge } from "./strain.ts";
 
 export interface Contender {
@@ -46,6 +48,8 @@ export interface Installation extends Home {
   addVault(): string;
   /** Adds sessions to a store that exists, while nothing runs on it. User and model take turns. */
   seed(sessions: Iterable<string[]>): void;
+  /** The same for a store with one turn in it, which is copied. */
+  multiply(multiples: Multiples): void;
   /** Gives the milliseconds until the process ended. */
   command(args: string[]): Promise<number>;
   /** Resolves once it listens. */
@@ -69,6 +73,12 @@ export interface Chat {
   send(session: string, text: string): Promise<void>;
   /** The answer to the session's only message, whenever that was sent. */
   awaitAnswer(session: string): Promise<string>;
+  /** The next answer in a session that it is subscribed to. */
+  nextAnswer(session: string): Promise<string>;
+  /** Resolves when an event with this cursor comes. */
+  reaches(cursor: string): Promise<void>;
+  request<Name extends Method>(method: Name, params: Params<Name>): Promise<Result<Name>>;
+  close(): void;
   historyLength(session: string): Promise<number>;
   /** Gives how many messages it shows. */
   search(query: string): Promise<number>;

@@ -1,10 +1,17 @@
 import { once } from "node:events";
 import { WebSocket } from "ws";
+import type { Method, Params, Result } from "../../src/core/protocol.ts";
 import type { Chat } from "../subject.ts";
 
 type Frame =
   | { kind: "response"; id: number; result?: unknown; error?: { message: string } }
-  | { kind: "event"; event: string; sessionKey: string; payload: { type?: string; text?: string; message?: string } };
+  | {
+      kind: "event";
+      event: string;
+      sessionKey: string;
+      cursor: string;
+      payload: { type?: string; text?: string; message?: string };
+    };
 
 interface Pending<Value> {
   resolve(value: Value): void;
@@ -16,6 +23,7 @@ export class SocketChat implements Chat {
   readonly #socket: WebSocket;
   readonly #requests = new Map<number, Pending<unknown>>();
   readonly #turns = new Map<string, Pending<string> & { text: string }>();
+  readonly #cursors = new Map<string, Pending<void>>();
   #lastId = 0;
 
   static async open(url: string, token: string): Promise<Chat> {
@@ -32,36 +40,45 @@ export class SocketChat implements Chat {
   }
 
   ask(sessionKey: string, text: string): Promise<string> {
-    return this.#answerAfter("message.send", { sessionKey, text });
+    return this.#answerAfter(sessionKey, this.send(sessionKey, text));
   }
 
   async send(sessionKey: string, text: string): Promise<void> {
-    await this.#request("message.send", { sessionKey, text });
+    await this.request("message.send", { sessionKey, text });
   }
 
   awaitAnswer(sessionKey: string): Promise<string> {
-    return this.#answerAfter("session.subscribe", { sessionKey, cursor: "0" });
+    return this.#answerAfter(sessionKey, this.request("session.subscribe", { sessionKey, cursor: "0" }));
+  }
+
+  nextAnswer(sessionKey: string): Promise<string> {
+    return new Promise((resolve, reject) => this.#turns.set(sessionKey, { resolve, reject, text: "" }));
+  }
+
+  reaches(cursor: string): Promise<void> {
+    return new Promise((resolve, reject) => this.#cursors.set(cursor, { resolve, reject }));
   }
 
   async historyLength(sessionKey: string): Promise<number> {
-    return ((await this.#request("session.get", { sessionKey })) as { entries: number }).entries;
+    return (await this.request("session.get", { sessionKey })).entries;
   }
 
   async search(query: string): Promise<number> {
-    return ((await this.#request("session.search", { query })) as { hits: unknown[] }).hits.length;
+    return (await this.request("session.search", { query })).hits.length;
   }
 
-  #answerAfter(method: string, params: { sessionKey: string; [name: string]: string }): Promise<string> {
-    return new Promise((resolve, reject) => {
-      this.#turns.set(params.sessionKey, { resolve, reject, text: "" });
-      this.#request(method, params).catch(reject);
-    });
-  }
-
-  #request(method: string, params: object): Promise<unknown> {
+  request<Name extends Method>(method: Name, params: Params<Name>): Promise<Result<Name>> {
     const id = ++this.#lastId;
     this.#socket.send(JSON.stringify({ kind: "request", id, method, params }));
     return new Promise((resolve, reject) => this.#requests.set(id, { resolve, reject }));
+  }
+
+  close(): void {
+    this.#socket.close();
+  }
+
+  async #answerAfter(sessionKey: string, asked: Promise<unknown>): Promise<string> {
+    return (await Promise.all([this.nextAnswer(sessionKey), asked]))[0];
   }
 
   #receive(frame: Frame): void {
@@ -72,6 +89,7 @@ export class SocketChat implements Chat {
       else request?.resolve(frame.result);
       return;
     }
+    this.#cursors.get(frame.cursor)?.resolve();
     const turn = this.#turns.get(frame.sessionKey);
     if (!turn || frame.event !== "agent") return;
     const { type, text, message } = frame.payload;
@@ -81,6 +99,7 @@ export class SocketChat implements Chat {
   }
 
   #fail(error: Error): void {
-    for (const { reject } of [...this.#requests.values(), ...this.#turns.values()]) reject(error);
+    for (const { reject } of [...this.#requests.values(), ...this.#turns.values(), ...this.#cursors.values()])
+      reject(error);
   }
 }

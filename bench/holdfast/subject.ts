@@ -8,6 +8,7 @@ import { Sandbox, TOKEN } from "../sandbox.ts";
 import { Gauge, WITH_PROBE } from "../strain.ts";
 import type { Installation, Server, Subject } from "../subject.ts";
 import { SocketChat } from "./chat.ts";
+import { multiply } from "./multiply.ts";
 import { seed } from "./seed.ts";
 
 const ROOT = resolve(import.meta.dirname, "../..");
@@ -57,6 +58,7 @@ function install(modelUrl: string): Installation {
       return vault;
     },
     seed: (sessions) => seed(join(home, "holdfast.db"), sessions),
+    multiply: (multiples) => multiply(join(home, "holdfast.db"), multiples),
     runOnce: (text, answer) => launch("agent", "run", text).answers(answer),
     command: (args) => launch(...args).succeeds(),
     startServer: () => serverIn(launch("gateway", "start")),

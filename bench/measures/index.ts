@@ -5,6 +5,7 @@ import { endurance } from "./endurance.ts";
 import { floor } from "./floor.ts";
 import { gateway } from "./gateway.ts";
 import { idle } from "./idle.ts";
+import { largeStore } from "./large-store/index.ts";
 import { longSession } from "./long-session.ts";
 import { notes } from "./notes.ts";
 import { page } from "./page.ts";
@@ -22,7 +23,13 @@ import { undo } from "./undo.ts";
 export const SHARED_MEASURES = { "server-start": serverStart, "run-start": runStart, gateway, size };
 
 /** These take a minute or more, and run only when they are named. */
-export const SLOW_MEASURES: Record<string, Measure> = { endurance, idle, search, ...TOOL_MEASURES };
+export const SLOW_MEASURES: Record<string, Measure> = {
+  endurance,
+  idle,
+  search,
+  "large-store": largeStore,
+  ...TOOL_MEASURES,
+};
 
 export const MEASURES: Record<string, Measure> = {
   ...SHARED_MEASURES,
