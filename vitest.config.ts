@@ -13,6 +13,8 @@ const ELSEWHERE = [
 const LONG = [
   "test/acp/backend.test.ts",
   "test/channels/{discord,feishu,teams}.test.ts",
+  "test/cli/doctor.test.ts",
+  "test/docs/examples.test.ts",
   "test/durability/{backup,chaos,commit-boundaries,terminals}.test.ts",
   "test/memory/compaction.test.ts",
   "test/page/page.test.ts",

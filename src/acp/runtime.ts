@@ -103,7 +103,8 @@ export class AcpRuntime implements Required<AgentRuntime> {
       const resumes = can?.loadSession || can?.sessionCapabilities?.resume ? "can" : "cannot";
       return { name, ok: true, detail: `${program} answers, and ${resumes} resume sessions` };
     } catch (error) {
-      return { name, ok: false, detail: redact(messageOf(error), this.#supplies.config().secrets) };
+      const remedy = `Try ${backend.command[0]} by hand, and check acp.backends.${backend.name}.`;
+      return { name, ok: false, detail: redact(`${messageOf(error)}\n${remedy}`, this.#supplies.config().secrets) };
     } finally {
       await process.stop();
     }

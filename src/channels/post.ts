@@ -19,7 +19,10 @@ export function postFor(runtime: Runtime, people: People): Post {
       if (to === undefined && current) return { route: current, isAnotherPerson: false };
       const [, channel = (await people.owners())[0]?.channel, id] = /^([^:]+)(?::(.+))?$/.exec(to ?? "") ?? [];
       const names = Object.keys(people.channels());
-      if (channel === undefined) throw new Error("The owner has not been admitted in any channel.");
+      if (channel === undefined)
+        throw new Error(
+          "The owner has not been admitted in any channel. `holdfast pairing approve CODE --owner` does that.",
+        );
       if (!names.includes(channel)) throw new Error(`There is no channel ${channel}. There is: ${names.join(", ")}.`);
       const role = id === undefined ? "owner" : (await people.find(channel, id))?.role;
       const route: Route =

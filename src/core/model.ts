@@ -56,6 +56,8 @@ export interface Model {
   /** The window comes from the user's configuration, so the server may disagree. */
   selfDescribed: boolean;
   generate(request: ModelRequest): Promise<ModelReply>;
+  /** For `doctor`: tests the address and the key without generating. It rejects with the cause and the remedy. */
+  diagnose?(): Promise<string>;
 }
 
 export interface Models {

@@ -59,6 +59,7 @@ export type ChangeBy<Name extends keyof Hooks> = Exclude<Awaited<ReturnType<Hook
 
 /** The plugins, as the runtime sees them. */
 export interface Extensions {
+  readonly channels: ReadonlyMap<string, unknown>;
   has(hook: keyof Hooks): boolean;
   /** Runs a hook's handlers in order, each seeing the changes before it. It never rejects. */
   run<Name extends keyof Hooks>(hook: Name, facts: FactsFor<Name>): Promise<Partial<ChangeBy<Name>>>;

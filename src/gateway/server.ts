@@ -1,10 +1,9 @@
-import { once } from "node:events";
 import { unwatchFile, watchFile } from "node:fs";
 import { createServer, type IncomingMessage, type Server, STATUS_CODES } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Duplex } from "node:stream";
 import { atMost } from "../core/at-most.ts";
-import { HoldfastError, messageOf, systemCodeOf } from "../core/errors.ts";
+import { HoldfastError } from "../core/errors.ts";
 import { GATEWAY_ROLE } from "../core/peers.ts";
 import type { GatewayStatus } from "../core/protocol.ts";
 import { workspaceProblems } from "../runtime/placement.ts";
@@ -13,6 +12,7 @@ import type { Runtime } from "../runtime/runtime.ts";
 import { checkProvenance, checkToken, hostInUrl } from "./access.ts";
 import type { Administration } from "./caller.ts";
 import { HttpError, toHttpError } from "./http.ts";
+import { listen } from "./listen.ts";
 import { Metrics } from "./metrics.ts";
 import { SignIn } from "./page/sign-in.ts";
 import type { GatewayDetails } from "./role.ts";
@@ -128,14 +128,7 @@ export class Gateway implements Site {
   readonly #refreshConfig = (): void => void this.runtime.services.config.refresh().then(() => this.#admin.hub.sync());
 
   async #listen(): Promise<void> {
-    const { host, port } = this.runtime.services.config.current.gateway;
-    await once(this.#http.listen(port, host), "listening").catch((error: unknown) => {
-      const cause = systemCodeOf(error) === "EADDRINUSE" ? "another program is using that port" : messageOf(error);
-      throw new HoldfastError(
-        "unavailable",
-        `Cannot listen on ${host}:${port}: ${cause}. Change gateway.port or gateway.host.`,
-      );
-    });
+    await listen(this.#http, this.runtime.services.config.current.gateway);
     const bound = this.#http.address() as AddressInfo;
     this.url = `http://${hostInUrl(WILDCARDS[bound.address] ?? bound.address)}:${bound.port}`;
   }

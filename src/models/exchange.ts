@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from "node:http";
-import { errorTextOf, post, streamOf } from "./http.ts";
+import { errorTextOf, send, streamOf } from "./http.ts";
 import type { Target } from "./target.ts";
 
 /** What went wrong on the wire. The library keeps only a sentence about it. */
@@ -22,7 +22,7 @@ export function fetchFor(target: Target, signal: AbortSignal, evidence: Evidence
     const url = new URL(String(input));
     evidence.origin = url.origin;
     const headers = headersFor(target, init?.headers instanceof Headers ? init.headers : new Headers(init?.headers));
-    const incoming = await post({ url, headers, body: String(init?.body), env: target.credentials.env, signal }).catch(
+    const incoming = await send({ url, headers, body: String(init?.body), env: target.credentials.env, signal }).catch(
       (error) => {
         evidence.error = error;
         throw error;
@@ -41,12 +41,19 @@ export function fetchFor(target: Target, signal: AbortSignal, evidence: Evidence
   };
 }
 
-function headersFor({ ownServer, model, credentials }: Target, given: Headers): Record<string, string> {
-  if (!ownServer) return Object.fromEntries(given);
-  const headers = Object.fromEntries([...given].filter(([name]) => HARMLESS_HEADER.test(name)));
-  const chosen = { ...model.headers, ...keyHeader(model.api, credentials.apiKey), ...credentials.headers };
-  for (const [name, value] of Object.entries(chosen)) if (value !== null) headers[name.toLowerCase()] = value;
-  return headers;
+function headersFor(target: Target, given: Headers): Record<string, string> {
+  if (!target.ownServer) return Object.fromEntries(given);
+  return { ...Object.fromEntries([...given].filter(([name]) => HARMLESS_HEADER.test(name))), ...ownHeaders(target) };
+}
+
+/** The key and the configured headers. */
+export function ownHeaders({ model, credentials }: Target): Record<string, string> {
+  const chosen = Object.entries({
+    ...model.headers,
+    ...keyHeader(model.api, credentials.apiKey),
+    ...credentials.headers,
+  });
+  return Object.fromEntries(chosen.flatMap(([name, value]) => (value === null ? [] : [[name.toLowerCase(), value]])));
 }
 
 function keyHeader(api: string, key: string | undefined): Record<string, string> {

@@ -83,7 +83,7 @@ function diagnose({ ref, credentials }: Target, { status = 0, headers }: Evidenc
   if (BAD_GENERATION.test(text)) return ["transient", "wrote a malformed call", TRY_AGAIN];
   if (status === 407)
     return ["unusable", "is behind a proxy that wants a login", "Put it in HTTPS_PROXY or HTTP_PROXY."];
-  if (status === 401 || status === 403 || BAD_KEY.test(text)) {
+  if (refusesKey(status, text)) {
     if (credentials.secrets.length === 0) return ["unusable", "wants a key", `Set ${credentials.place}.`];
     return ["unusable", KEY_REFUSED, `Check ${credentials.place}, and that it may use this model.`];
   }
@@ -125,6 +125,10 @@ function diagnose({ ref, credentials }: Target, { status = 0, headers }: Evidenc
     return ["unusable", "did not accept the output limit", `Set maxTokens ${forModel}.`];
   if (rejected || ((status === 0 || status === 500) && BAD_CONVERSATION.test(text))) return REFUSED;
   return ["transient", status ? "failed" : "broke off its answer", TRY_AGAIN];
+}
+
+export function refusesKey(status: number, text: string): boolean {
+  return status === 401 || status === 403 || BAD_KEY.test(text);
 }
 
 function diagnoseConnection({ ref, ownServer }: Target, { error, origin }: Evidence): Diagnosis {

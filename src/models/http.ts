@@ -2,10 +2,11 @@ import { request as httpRequest, type IncomingMessage } from "node:http";
 import { request as httpsRequest } from "node:https";
 import { agentFor } from "./agents.ts";
 
-export interface Post {
+export interface Outgoing {
   url: URL;
   headers: Record<string, string>;
-  body: string;
+  /** Without one, the request is a GET. */
+  body?: string;
   env: Record<string, string>;
   signal: AbortSignal;
 }
@@ -13,11 +14,13 @@ export interface Post {
 const MAX_ERROR_LENGTH = 64 * 1024;
 
 /** Resolves once the response's headers are in. Redirects are not followed, since the key would go along. */
-export async function post({ url, headers, body, env, signal }: Post): Promise<IncomingMessage> {
+export async function send({ url, headers, body, env, signal }: Outgoing): Promise<IncomingMessage> {
   const agent = await agentFor(url, env);
   const open = url.protocol === "https:" ? httpsRequest : httpRequest;
   return new Promise((resolve, reject) => {
-    open(url, { method: "POST", agent, headers, signal }, resolve).on("error", reject).end(body);
+    open(url, { method: body === undefined ? "GET" : "POST", agent, headers, signal }, resolve)
+      .on("error", reject)
+      .end(body);
   });
 }
 

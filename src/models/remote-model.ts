@@ -71,6 +71,10 @@ class RemoteModel implements Model {
     }
   }
 
+  async diagnose(): Promise<string> {
+    return (await import("./probe.ts")).probe(this.#target);
+  }
+
   async #ask(request: ModelRequest, watchdog: Watchdog, received: Received): Promise<ModelReply> {
     const target = this.#target;
     const { signal } = watchdog;

@@ -48,6 +48,7 @@ export async function startModelServer(script: Script, options: ServerOptions = 
     const closed = new Promise<void>((resolve) => response.once("close", resolve));
     const raw = await textOf(incoming);
     const { headers, url: path = "" } = incoming;
+    if (incoming.method === "GET" && /^\/v1(beta)?\/models$/.test(path)) return list(incoming, response);
     const format = FORMATS.find(({ route }) => route.test(path));
     if (!format) {
       server.violations.push(`No such endpoint: ${path}`);
@@ -77,6 +78,14 @@ export async function startModelServer(script: Script, options: ServerOptions = 
     }
     response.writeHead(200, { "content-type": "text/event-stream", ...reply.headers });
     await play(format.stream(answerOf(reply, request, format), request), reply, format, response);
+  }
+
+  function list({ headers }: IncomingMessage, response: ServerResponse) {
+    const [key] = FORMATS.flatMap((format) => format.keyOf(headers) || []);
+    if (options.key && key !== options.key)
+      return fail(response, completions, 401, `Incorrect API key provided: ${key}`);
+    response.writeHead(200, { "content-type": "application/json" });
+    response.end(JSON.stringify({ object: "list", data: ["m", "second", "third"].map((id) => ({ id })) }));
   }
 
   return server;

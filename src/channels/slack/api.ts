@@ -53,7 +53,11 @@ export function translate(error: unknown, token: "botToken" | "appToken" = "botT
     throw new ChatError(error.statusCode === 413 ? "refused" : "later", `Slack answered ${error.statusCode}.`);
   if (!(error instanceof WebAPIPlatformError)) throw error;
   const { error: code, needed } = error.data as { error: string; needed?: string };
-  if (BAD_TOKEN.test(code)) throw new ChatError("later", `Slack does not accept channels.slack.${token} (${code}).`);
+  if (BAD_TOKEN.test(code))
+    throw new ChatError(
+      "later",
+      `Slack does not accept channels.slack.${token} (${code}). Copy it again from the app's settings.`,
+    );
   const failure = PASSING.test(code) ? "later" : HALF_DONE.test(code) ? "unknown" : "refused";
   throw new ChatError(failure, `Slack answered: ${code}.${needed ? ` The app needs the scope ${needed}.` : ""}`);
 }

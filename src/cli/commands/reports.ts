@@ -1,6 +1,4 @@
-import { messageOf } from "../../core/errors.ts";
-import type { Check } from "../../core/protocol.ts";
-import { type Flags, readConfig, withClient } from "../connect.ts";
+import { type Flags, startOptions, withClient } from "../connect.ts";
 import { printListing } from "../listing.ts";
 import { print, printJson } from "../output.ts";
 
@@ -20,20 +18,11 @@ export async function agents(flags: Flags): Promise<void> {
 }
 
 export async function doctor(flags: Flags): Promise<void> {
-  const checks = await examine(flags);
-  if (flags.json) printJson(checks);
-  else for (const { ok, name, detail } of checks) print(`${ok ? "ok  " : "FAIL"} ${name}: ${detail}`);
-  if (checks.some(({ ok }) => !ok)) process.exitCode = 1;
-}
-
-/** What keeps the runtime from starting is a finding too. */
-async function examine(flags: Flags): Promise<Check[]> {
-  let name = "configuration";
-  try {
-    await readConfig(flags);
-    name = "store";
-    return (await withClient(flags, (client) => client.request("doctor.run", {}))).checks;
-  } catch (error) {
-    return [{ name, ok: false, detail: messageOf(error) }];
-  }
+  const { examine } = await import("../../bootstrap-doctor.ts");
+  const checks = await examine(startOptions(flags));
+  const failed = checks.flatMap(({ ok, name }) => (ok ? [] : name));
+  if (failed.length > 0) process.exitCode = failed.includes("configuration") ? 2 : 1;
+  if (flags.json) return printJson(checks);
+  for (const { ok, name, detail } of checks)
+    print(`${ok ? "ok  " : "FAIL"} ${name}: ${detail.replaceAll("\n", "\n     ")}`);
 }

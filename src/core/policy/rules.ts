@@ -82,7 +82,7 @@ function commandFits({ action }: Rule, pattern: string, [name = "", ...args]: st
   });
 }
 
-function fits(pattern: string, text: string): boolean {
+export function fits(pattern: string, text: string): boolean {
   return new RegExp(`^${wildcard(pattern, ".*")}$`, "s").test(text);
 }
 

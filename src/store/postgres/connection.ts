@@ -94,6 +94,7 @@ export function postgresFailure(url: string, error: unknown): HoldfastError {
     const limits = "a session key holds 2,000 bytes of UTF-8, and 2,600 with a request id";
     return new HoldfastError("invalid_request", `On PostgreSQL ${limits}. Use shorter ones.`);
   }
-  const message = `Cannot use the store ${describeUrl(url)}: ${messageOf(error) || code}. ${REMEDIES[code] ?? ""}`;
-  return new HoldfastError("store_failed", message.trim(), { cause: error });
+  const remedy = REMEDIES[code] ?? "Check the server and its log, and store.url.";
+  const message = `Cannot use the store ${describeUrl(url)}: ${messageOf(error) || code}. ${remedy}`;
+  return new HoldfastError("store_failed", message, { cause: error });
 }
