@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openTerminal } from "../support/terminal.ts";
-import { moving } from "./support.ts";
+import { moving, user } from "./support.ts";
 
 test("an openclaw.yaml comes over without what loosens a default", async () => {
   const { put, move, model, settings, root, json, source } = await moving({ fresh: true });
@@ -76,6 +76,25 @@ test("on a terminal it shows the plan and asks", async () => {
     await terminal.shows(`[exit ${exit}]`);
     expect(existsSync(join(holdfast.workspace, "SOUL.md"))).toBe(exit === 0);
   }
+});
+
+test("a terminal asks which of the admitted accounts are the owner's", async () => {
+  const holdfast = await moving();
+  const channels = { telegram: { botToken: "1:a", allowFrom: [42, "tg:77", "*"] }, whatsapp: { allowFrom: ["+1"] } };
+  holdfast.put("openclaw.json", { channels });
+  holdfast.converse({
+    "agent:main:telegram:direct:42": [user("Mine.")],
+    "agent:main:telegram:direct:77": [user("Hi.")],
+  });
+  const terminal = openTerminal(holdfast, ["import", "openclaw"]);
+  expect(await terminal.shows("telegram:77")).not.toMatch(/whatsapp|\*/);
+  terminal.press("Space", "Enter");
+  await terminal.shows("Import this?");
+  terminal.press("y");
+  await terminal.shows("[exit 0]");
+  expect(holdfast.settings().channels.telegram.owners).toEqual(["42"]);
+  expect(await holdfast.json(["session", "get", "telegram:42"])).toMatchObject({ sandboxed: false });
+  expect(await holdfast.json(["session", "get", "telegram:77"])).toMatchObject({ sandboxed: true });
 });
 
 test("each chat app's credentials are found, however OpenClaw refers to them", async () => {

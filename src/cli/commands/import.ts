@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { confirm } from "@clack/prompts";
+import { confirm, multiselect } from "@clack/prompts";
 import { type Item, planOpenClawImport } from "../../bootstrap-import.ts";
 import { HoldfastError } from "../../core/errors.ts";
 import { type Flags, startOptions } from "../connect.ts";
@@ -24,13 +24,14 @@ export async function openclaw(flags: ImportFlags, folder: string | undefined): 
       `Write --owner as channel:id, such as telegram:1234, not "${malformed}".`,
     );
   }
-  const plan = await planOpenClawImport(startOptions(flags), { folder, owners });
+  const canAsk = process.stdin.isTTY && process.stderr.isTTY && !json;
+  const chooseOwners = canAsk && !yes && !dryRun ? askForOwners : undefined;
+  const plan = await planOpenClawImport(startOptions(flags), { folder, owners, chooseOwners });
   const { source, warnings } = plan;
   if (!json) print(`From ${shortened(source)}\n${describe(plan.items, source)}\n`);
   for (const warning of warnings) note(warning);
 
   const hasWork = plan.items.some(({ status }) => status === "import");
-  const canAsk = process.stdin.isTTY && process.stderr.isTTY && !json;
   const question = { message: "Import this?", initialValue: false, output: process.stderr };
   const applied = hasWork && !dryRun && (yes === true || (canAsk === true && (await confirm(question)) === true));
   const items = applied ? await plan.apply() : plan.items;
@@ -45,6 +46,14 @@ export async function openclaw(flags: ImportFlags, folder: string | undefined): 
   else throw new HoldfastError("invalid_request", "Nothing was changed. Add --yes to import this.");
   const failed = items.filter(({ status }) => status === "failed");
   if (failed.length > 0) fail(`${describe(failed, source)}\n\nMend the cause, and run the import again.`);
+}
+
+async function askForOwners(people: string[]): Promise<string[]> {
+  const message = "Which of these accounts are yours? They get all your rights. Space marks one, and Enter goes on.";
+  const options = people.map((value) => ({ value, label: oneLine(value) }));
+  const chosen = await multiselect({ message, options, required: false, output: process.stderr });
+  if (typeof chosen === "symbol") throw new Error("Nothing was changed.");
+  return chosen;
 }
 
 function describe(items: Item[], source: string): string {

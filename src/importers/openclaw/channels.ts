@@ -45,6 +45,17 @@ export function ownersIn({ config }: Source): string[] {
   });
 }
 
+/** As `channel:id`: whoever OpenClaw's configuration lets write in, on a channel that Holdfast has too. */
+export function admittedIn({ config }: Source): string[] {
+  const people = entriesOf(config.channels).flatMap(([theirs, settings]) => {
+    const channel = channelName(theirs);
+    const accounts = CREDENTIALS[channel] ? [settings, ...entriesOf(settings.accounts).map(([, it]) => it)] : [];
+    const ids = accounts.flatMap(({ allowFrom, dm }) => [...listOf(allowFrom), ...listOf(dm?.allowFrom)]);
+    return ids.filter((id) => id !== "*").map((id) => `${channel}:${plainId(channel, id)}`);
+  });
+  return [...new Set(people)];
+}
+
 export function translateChannels(from: Translation, owners: string[]): void {
   from.take("commands", "ownerAllowFrom");
   for (const [theirs] of entriesOf(from.peek("channels")).filter(([name]) => name !== "defaults")) {

@@ -2,12 +2,13 @@ import type { ConfigSource } from "../../config/files.ts";
 import { realAsFarAsItGoes } from "../../config/sections/policy.ts";
 import { HoldfastError, messageOf } from "../../core/errors.ts";
 import { isInside } from "../../core/paths.ts";
+import { channelOf } from "../../core/session.ts";
 import type { Store } from "../../core/store.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { addAgents } from "../agents.ts";
 import type { Item, Step } from "../plan.ts";
 import { type Addition, SettingsDraft } from "../settings.ts";
-import { ownersIn } from "./channels.ts";
+import { admittedIn, ownersIn } from "./channels.ts";
 import { translateJson } from "./from-json.ts";
 import { translateYaml } from "./from-yaml.ts";
 import { planJobs } from "./jobs.ts";
@@ -24,6 +25,8 @@ export interface Request {
   folder: string | undefined;
   /** Further owners, as `channel:id`. */
   owners: string[];
+  /** Picks the owner's accounts among the people of new channels that would have no owner. */
+  chooseOwners?(people: string[]): Promise<string[]>;
 }
 
 export interface Host {
@@ -54,7 +57,7 @@ export async function planImport(request: Request, host: Host): Promise<Plan> {
   }
   const state = openState(source);
   const keys = findKeys(state, catalogue);
-  const named = [...new Set([...ownersIn(source), ...request.owners])];
+  const named = await ownersFor(request, source, draft);
   const from = new Translation(source);
   if (source.isYaml) translateYaml(from);
   else {
@@ -99,6 +102,14 @@ export async function planImport(request: Request, host: Host): Promise<Plan> {
     });
   }
   return { source: source.folder, warnings: state.warnings, items: steps.map(({ run, ...item }) => item), apply };
+}
+
+async function ownersFor(request: Request, source: Source, draft: SettingsDraft): Promise<string[]> {
+  const named = [...new Set([...ownersIn(source), ...request.owners])];
+  const isSettled = (channel: string): boolean =>
+    draft.at("channels", channel) !== undefined || named.some((owner) => channelOf(owner) === channel);
+  const people = admittedIn(source).filter((person) => !isSettled(channelOf(person)));
+  return people.length > 0 && request.chooseOwners ? [...named, ...(await request.chooseOwners(people))] : named;
 }
 
 function longestFirst(texts: string[]): string[] {
