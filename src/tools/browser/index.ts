@@ -53,10 +53,11 @@ export function browserTools(
       return use(context, (visit) => visit.open(parseAddress(url)));
     },
     async diagnose() {
-      const { browser: settings, env } = config();
+      const { browser: settings, env, home } = config();
       const executable = findExecutable(settings.executable, env.PATH);
       if (!executable && settings.executable) throw new Error(whyMissing(settings.executable));
-      return executable ? `${executable} (not started)` : `not offered. ${whyMissing(undefined)}`;
+      if (!executable) return `not offered. ${whyMissing(undefined)}`;
+      return (await import("./trial.ts")).tryBrowser(executable, home);
     },
   };
 

@@ -41,6 +41,17 @@ export function webTools(config: () => Config, reach: () => Reach): Tool[] {
       if (!settings) throw new Error("No search service is configured. The owner can set web.search.provider.");
       return (await import("./search.ts")).search(query, settings, reach(), abortSignal);
     },
+    async diagnose() {
+      const settings = config().web.search;
+      if (!settings) return "not offered. Set web.search to have it.";
+      await (await import("./search.ts")).search(
+        "weather",
+        settings,
+        reach(),
+        AbortSignal.timeout(config().tools.timeoutMs),
+      );
+      return `${settings.provider} answers`;
+    },
   };
 
   return [fetch, search];
