@@ -15,6 +15,8 @@ const FILES = [
   { name: "USER.md", memory: true },
   { name: "MEMORY.md", memory: true },
 ];
+/** The other names, such as memory.md, are those of ordinary documents too. */
+const MISNAMED = { "agents.md": "AGENTS.md", "Agents.md": "AGENTS.md", "soul.md": "SOUL.md", "Soul.md": "SOUL.md" };
 /** The files together take at most this share of the window, and this many tokens. */
 const SHARE = 0.3;
 const MOST_TOKENS = 30_000;
@@ -45,6 +47,11 @@ export function briefingOf(reader: Reader, { window, company, secrets, skills }:
       return [];
     }
   });
+
+  for (const [name, meant] of Object.entries(MISNAMED)) {
+    if (present?.has(name) && !present.has(meant))
+      problems.push(`${name} is not in the prompt unless you name it ${meant}.`);
+  }
 
   const budget = Math.floor(Math.min(window * SHARE, MOST_TOKENS));
   const most = fairShare(

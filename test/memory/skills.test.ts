@@ -64,6 +64,32 @@ test("skills load as people write them, and only those whose needs are met are o
   ]);
 });
 
+test("front matter survives editors and input methods, and a misnamed file is pointed out", async () => {
+  const { run, workspace } = await installed();
+  const needy = "description: x\nmetadata:";
+  put(workspace, {
+    "Agents.md": "Be brief.",
+    "skills/a/SKILL.md": skill("Name: capitals\nDescription: “Curly”"),
+    "skills/b/SKILL.md": skill("name：天气\ndescription：查天气：今天"),
+    "skills/c/SKILL.md": skill("  name:\u00a0indented\n  description: x\n  disable-model-invocation: Yes"),
+    "skills/dashes/SKILL.md": "—\ndescription: Say “hi” first\n—\nSteps.",
+    "skills/quotes/SKILL.md": skill(`${needy} {“openclaw”: {“requires”: {“bins”: [“no-such-program”]}}}`),
+    "skills/tabs/SKILL.md": skill(`${needy}\n\topenclaw:\n\t\trequires:\n\t\t\tbins: [no-such-program]`),
+    "skills/lower/skill.md": skill("description: x"),
+  });
+  const listed = JSON.parse((await run(["skills", "list", "--json"])).stdout);
+  expect(listed.map(({ name, description, state }) => [name, description, state])).toEqual([
+    ["capitals", "Curly", "ready"],
+    ["dashes", "Say “hi” first", "ready"],
+    ["indented", "x", "manual"],
+    ["lower", "", "broken"],
+    ["quotes", "x", "unmet"],
+    ["tabs", "x", "unmet"],
+    ["天气", "查天气：今天", "ready"],
+  ]);
+  expect((await run(["agent", "run", "Hi"])).stderr).toMatch(/name it AGENTS\.md.*lower.*letter case/s);
+});
+
 test("a session under way learns of a skill that is put in place, edited or removed by hand", async () => {
   const { client, model, write, workspace } = await obedient();
   const listed = () => client.ask("hello").then(() => model.requests.at(-1).system.match(/^- .*/gm));

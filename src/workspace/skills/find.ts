@@ -5,7 +5,7 @@ import type { Config } from "../../core/config.ts";
 import { messageOf } from "../../core/errors.ts";
 import { rest, restIsDue } from "../../core/pace.ts";
 import type { Reader, SkillInfo } from "../../core/workspace.ts";
-import { readText, untilChanged } from "../disk.ts";
+import { namesIn, readText, untilChanged } from "../disk.ts";
 import { consentFor, hasChanged } from "./consent.ts";
 import { parseManifest } from "./manifest.ts";
 import { needsCheck } from "./needs.ts";
@@ -36,6 +36,7 @@ export async function inspectSkills(
 
   function inspect(folder: string): SkillInfo {
     try {
+      requireManifest(folder);
       const path = realpathSync.native(join(folder, "SKILL.md"));
       if (basename(path) !== "SKILL.md") throw new Error("it is a link to another kind of file.");
       const barred = reader.barred(path, "skill");
@@ -56,6 +57,10 @@ export async function inspectSkills(
       return { name: basename(folder), description: "", folder, source: null, state: "broken", problem };
     }
   }
+}
+
+export function requireManifest(folder: string): void {
+  if (!namesIn(folder)?.has("SKILL.md")) throw new Error("its name must be in just that letter case. Rename it.");
 }
 
 export function bodyOf({ folder }: SkillInfo): string {

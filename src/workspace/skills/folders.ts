@@ -16,7 +16,8 @@ export function skillFolders({ agents }: Config, { workspace, agentId }: Reader)
 
 export function skillsUnder(folder: string, depth: number): string[] {
   const names = [...(namesIn(folder) ?? [])];
-  if (names.includes("SKILL.md")) return [folder];
+  // One in another letter case is found too, so that its owner can be told.
+  if (names.some((name) => /^skill\.md$/i.test(name))) return [folder];
   const inner = depth === 0 ? [] : names.filter((name) => !/^(\.(?!agents$|claude$)|node_modules$)/.test(name));
   return inner.flatMap((name) => skillsUnder(join(folder, name), depth - 1));
 }

@@ -12,7 +12,7 @@ import { type AddOptions, isGitAddress, type Reader, type SkillInfo } from "../.
 import { readText } from "../disk.ts";
 import { clone, shownAddress } from "./clone.ts";
 import { consentFor, forgetConsent, LITTER, recordConsent } from "./consent.ts";
-import { inspectSkills } from "./find.ts";
+import { inspectSkills, requireManifest } from "./find.ts";
 import { skillFolders, skillsUnder } from "./folders.ts";
 import { parseManifest } from "./manifest.ts";
 
@@ -48,6 +48,7 @@ function choose(folder: string, source: string, only: string | undefined): Map<s
   const found = new Map<string, string>();
   for (const skill of skillsUnder(folder, SEARCH_DEPTH).reverse()) {
     try {
+      requireManifest(skill);
       found.set(parseManifest(readText(join(skill, "SKILL.md")), basename(skill)).name, skill);
     } catch (error) {
       if (only === undefined || only === basename(skill)) {

@@ -2,7 +2,8 @@
 import { parse } from "yaml";
 
 const DESCRIPTION_CHARS = 1024;
-const FRONT_MATTER = /^\s*---[ \t]*\n([\s\S]*?\n)??---[ \t]*(?:\n|$)/;
+/** Phones and word processors turn the three hyphens into a dash. */
+const FRONT_MATTER = /^\s*(---|—-?)[ \t]*\n([\s\S]*?\n)??\1[ \t]*(?:\n|$)/;
 
 export interface Needs {
   os: string[];
@@ -24,9 +25,9 @@ export interface Manifest {
 type Fields = Record<string, unknown>;
 
 export function parseManifest(text: string, folderName: string): Manifest {
-  const [head = "", frontMatter = ""] = FRONT_MATTER.exec(text) ?? [];
+  const [head = "", , frontMatter = ""] = FRONT_MATTER.exec(text) ?? [];
   const body = text.slice(head.length).trim();
-  const fields = fieldsIn(frontMatter);
+  const fields = fieldsIn(asYaml(frontMatter));
   const metadata = asFields(typeof fields.metadata === "string" ? parsed(fields.metadata) : fields.metadata);
   const openclaw = asFields(metadata.openclaw ?? metadata.clawdbot ?? metadata.clawdis);
   const requires = isTrue(openclaw.always) ? {} : asFields(openclaw.requires);
@@ -46,6 +47,16 @@ export function parseManifest(text: string, folderName: string): Manifest {
     },
     body,
   };
+}
+
+/** Undoes what editors and input methods do to the structure: odd spaces, tabs, an indent, wide colons, curly quotes. */
+function asYaml(typed: string): string {
+  const spaced = typed.replace(/[\t\p{Zs}]/gu, " ");
+  const indent = /^ *(?=\S)/m.exec(spaced)?.[0] ?? "";
+  return spaced
+    .replace(new RegExp(`^${indent}`, "gm"), "")
+    .replace(/^([\w-]+) *[:：] ?/gm, (_, key: string) => `${key.toLowerCase()}: `)
+    .replace(/(?<=[:,[{] *)[“”]([^“”"\n]*)[“”](?= *([:,\]}]|$))/gm, '"$1"');
 }
 
 /** Each key is parsed alone, so that a colon in a description spoils nothing. Such a value is taken as it stands. */
@@ -82,7 +93,7 @@ function slug(name: string): string {
 
 const asFields = (value: unknown): Fields => (typeof value === "object" && value !== null ? (value as Fields) : {});
 const asText = (value: unknown): string => (typeof value === "object" ? "" : String(value ?? ""));
-const isTrue = (value: unknown): boolean => value === true || value === "true";
+const isTrue = (value: unknown): boolean => /^(true|yes|on)$/i.test(asText(value));
 
 function asList(value: unknown): string[] {
   return (Array.isArray(value) ? value.map(asText) : asText(value).split(",")).map((it) => it.trim()).filter(Boolean);
