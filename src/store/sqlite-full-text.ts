@@ -1,8 +1,13 @@
 /** All that search asks of SQLite in particular. The terms are made by our own code, so the table only splits at spaces. */
 import type { FullText } from "./database.ts";
 
+/**
+ * A commit merges some pages of the index, so small pages keep it short. Deleted messages drop out in those merges:
+ * one of their own would read through all that is deleted in a single commit.
+ */
 export const CREATE_FULL_TEXT = `
   CREATE VIRTUAL TABLE message_terms USING fts5 (terms, scope, content = '', contentless_delete = 1, tokenize = 'ascii');
+  INSERT INTO message_terms (message_terms, rank) VALUES ('pgsz', 1000), ('deletemerge', 0);
   CREATE TRIGGER message_deleted AFTER DELETE ON messages BEGIN DELETE FROM message_terms WHERE rowid = old.id; END`;
 
 export const FULL_TEXT: FullText = {
