@@ -12,7 +12,7 @@ const ELSEWHERE = [
 /** The suites that take longest. `npm run test:long` runs them, so that `npm test` stays quick. */
 const LONG = [
   "test/acp/backend.test.ts",
-  "test/channels/{discord,feishu,teams}.test.ts",
+  "test/channels/{discord,feishu,silence,teams}.test.ts",
   "test/durability/{backup,chaos,commit-boundaries,terminals}.test.ts",
   "test/memory/compaction.test.ts",
   "test/page/page.test.ts",

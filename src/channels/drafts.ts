@@ -10,6 +10,9 @@ import type { Station } from "./station.ts";
 const FIRST_DRAFT_MS = 600;
 const EDIT_INTERVAL_MS = 1500;
 const TYPING_INTERVAL_MS = 4000;
+/** A message that has waited this long behind another would seem lost. */
+const LONG_WAIT_MS = 10_000;
+const WAITS = "That waits for the running turn. `/steer TEXT` adds to that turn, and `/stop` ends it.";
 
 interface Watch {
   over: AbortController;
@@ -20,6 +23,8 @@ interface Watch {
 export class Drafts {
   readonly #station: Station;
   readonly #watches = new Map<string, Watch>();
+  /** The sessions in which a waiting message has been explained. */
+  readonly #told = new Set<string>();
   /** Chats share the channel's allowance of edits. */
   #nextEditAt = 0;
 
@@ -35,6 +40,7 @@ export class Drafts {
     const quietly = (work: Promise<void>): Promise<void> => work.catch((error) => log.debug(messageOf(error)));
     const streaming = quietly(this.#stream(turn, incoming.address));
     void quietly(this.#type(turn, incoming));
+    if (receipt.place === "queued") void quietly(this.#explainWait(turn, receipt.sessionKey, incoming.address));
     void quietly(turn.follow(this.#station.runtime.follow(receipt, turn.signal)))
       .then(() => over.abort())
       .then(() => streaming)
@@ -49,6 +55,15 @@ export class Drafts {
     await watch?.finished;
     const draft = await this.#station.recall<{ address: string; id: string }>("draft", runId);
     return draft?.address === address ? draft.id : undefined;
+  }
+
+  /** Once, however many messages wait with it. */
+  async #explainWait(turn: LiveTurn, sessionKey: string, address: string): Promise<void> {
+    const { name: channel, runtime } = this.#station;
+    if (!(await turn.outlasts(LONG_WAIT_MS)) || turn.begun || this.#told.has(sessionKey)) return;
+    this.#told.add(sessionKey);
+    void turn.until(() => turn.begun).then(() => this.#told.delete(sessionKey));
+    await runtime.mailroom.post([{ channel, address, sessionKey, id: `${turn.runId}.waits`, text: WAITS }]);
   }
 
   async #type(turn: LiveTurn, { address, id: messageId }: Incoming): Promise<void> {

@@ -13,8 +13,8 @@ export class LiveTurn {
   text = "";
   /** How many approvals it has asked for. */
   requests = 0;
+  begun = false;
   #asks = false;
-  #begun = false;
   #stepIsOver = false;
   readonly #bell = new Bell();
 
@@ -25,7 +25,7 @@ export class LiveTurn {
   }
 
   get working(): boolean {
-    return this.#begun && !this.#asks;
+    return this.begun && !this.#asks;
   }
 
   async follow(events: AsyncIterable<SessionEvent>): Promise<void> {
@@ -48,7 +48,7 @@ export class LiveTurn {
   }
 
   #note({ event, payload }: SessionEvent): void {
-    this.#begun = true;
+    this.begun = true;
     if (event === "approval") this.requests++;
     if (event === "approval" || event === "approval.resolved") this.#asks = event === "approval";
     if (event !== "agent") return;

@@ -106,7 +106,8 @@ export class Reception {
     const workspace = findProfile(config, session, { agentId })?.workspace ?? config.defaultAgent.workspace;
     const { attachments, notes, problems } = await receiveFiles(incoming, workspace);
 
-    const isCommand = parseCommand(incoming.text) !== undefined;
+    const command = parseCommand(incoming.text);
+    const isCommand = command !== undefined;
     const unheard = isCommand ? undefined : await station.recall<string>("unheard", session.key);
     if (unheard) notes.push(`[An earlier message of yours never reached this chat: ${unheard}]`);
     const earlier = isGuest || isCommand ? undefined : await station.tryCall(async () => incoming.earlier?.());
@@ -136,8 +137,10 @@ export class Reception {
     });
     if (!isCommand && (receipt.place === "started" || receipt.place === "queued"))
       this.#drafts.watch(receipt, incoming);
+    const isSteer = command?.name === "steer" && receipt.place === "joined";
+    const reply = isSteer ? "Added to the running turn." : receipt.reply;
     return {
-      replies: [...problems, ...(receipt.reply === undefined ? [] : [receipt.reply])],
+      replies: [...problems, ...(reply === undefined ? [] : [reply])],
       records: [
         ...(unheard ? [station.record("unheard", session.key)] : []),
         ...(group ? [] : [{ ...chatKey(session.key), value: chat }]),

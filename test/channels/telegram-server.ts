@@ -79,7 +79,7 @@ export async function startTelegram() {
       polling = response;
       state.polls++;
       updates = updates.filter(({ update_id }) => update_id >= offset);
-      if (state.hangs) await new Promise(() => {});
+      if (state.hangs) await new Promise(() => (state.hangs = false));
       if (timeout && updates.length === 0) await new Promise<void>((resolve) => (poll = resolve));
       return updates;
     },
