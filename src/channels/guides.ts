@@ -73,7 +73,7 @@ export const GUIDES: Record<string, Guide> = {
   discord: {
     steps: [
       'At https://discord.com/developers/applications choose "New Application".',
-      'Under "Bot", choose "Reset Token" and copy it. Turn on "Message Content Intent" to have it read whole threads.',
+      'Under "Bot", choose "Reset Token" and copy it. Turn on "Message Content Intent", or it reads little in servers.',
       "Add the bot to a server with the link that the check prints.",
     ],
     questions: [

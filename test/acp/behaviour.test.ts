@@ -5,7 +5,7 @@ import { exec } from "../policy/harness.ts";
 import { delegate, spawn } from "../subagents/team.ts";
 import { calling, echo, gate, inOrder, said } from "../support/fixture.ts";
 import { until } from "../support/holdfast.ts";
-import { answering, backed, read, write } from "./harness.ts";
+import { answering, backed, FAKE, read, write } from "./harness.ts";
 
 const DONE = { type: "done", stopReason: "end_turn" };
 const CANCELLED = { type: "done", stopReason: "cancelled" };
@@ -148,4 +148,12 @@ test.each(["embedded", "acp"])("the tokens of an agent with runtime: %s count ag
   await client.ask("one");
   expect((await client.ask("two")).outcome).toEqual({ type: "done", stopReason: "budget" });
   expect(model.requests).toHaveLength(1);
+});
+
+test("a backend that wants a sign-in gets its own remedy", async () => {
+  const acp = {
+    backends: { fake: { command: [FAKE] }, codex: { command: [process.execPath, FAKE, "-", "--signed-out"] } },
+  };
+  const { client } = await backed(echo, { agent: { backend: "codex" }, acp });
+  expect(JSON.stringify(await client.ask("hi"))).toContain("Run `codex login`");
 });

@@ -127,6 +127,7 @@ const METHODS = {
           _meta: { steering: { supported: has("--steering") } },
         },
   "session/new"() {
+    if (has("--signed-out")) throw { code: -32000, message: "Authentication required" };
     session.id = randomUUID();
     return { sessionId: session.id, ...offers() };
   },
