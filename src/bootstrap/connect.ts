@@ -11,13 +11,12 @@ import { openShared } from "./storage.ts";
 
 /** Uses the running gateway, or else runs the runtime here. If the gateway goes away, it decides again. */
 export async function connect(options: StartOptions): Promise<Client> {
-  const { home, file } = locate(options);
+  const { home } = locate(options);
   const dial: Dial = async (receiver) => {
     const shared = await openShared(home);
     try {
       const gateway = await findGateway(shared);
-      // A gateway would answer by its own configuration, not by the one that was asked for.
-      const suits = gateway?.address && gateway.configFile === file && !options.customModel;
+      const suits = gateway?.address && (await isSetUpAsAsked(gateway, options));
       const remote = suits ? await dialTo(gateway)(receiver).catch(() => undefined) : undefined;
       if (remote) return await shared.close().then(() => remote);
       const [{ runtime, hub, stop }, { dialRuntime }] = await Promise.all([
@@ -36,6 +35,12 @@ export async function connect(options: StartOptions): Promise<Client> {
 export async function connectToGateway(options: StartOptions): Promise<Client | undefined> {
   const gateway = await gatewayOf(options);
   return gateway && (await import("../gateway/client/client.ts")).FrameClient.open(dialTo(gateway));
+}
+
+/** A gateway answers by its own file and variables, whatever a command was given. */
+async function isSetUpAsAsked({ configFile, overrides }: GatewayDetails, options: StartOptions): Promise<boolean> {
+  const asked = (await import("../gateway/role.ts")).overridesIn(options.env);
+  return configFile === locate(options).file && !options.customModel && asked.every((it) => overrides.includes(it));
 }
 
 function dialTo({ address, pid }: GatewayDetails): Dial {

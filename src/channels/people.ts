@@ -1,5 +1,5 @@
 import { randomInt } from "node:crypto";
-import { type ChannelSettings, chatKey, directRoute, type Person, type Route } from "../core/channel.ts";
+import { type ChannelSettings, chatKey, directRoute, findPerson, type Person, type Route } from "../core/channel.ts";
 import { HoldfastError } from "../core/errors.ts";
 import { newId } from "../core/ids.ts";
 import { DAY_MS, type LedgerRecord } from "../core/ledger.ts";
@@ -19,9 +19,8 @@ export class People {
     this.channels = channels;
   }
 
-  async find(channel: string, id: string): Promise<Person | undefined> {
-    if (this.channels()[channel]?.owners?.includes(id)) return { channel, id, role: "owner" };
-    return this.#runtime.services.store.ledger.get({ channel, kind: "person", key: id });
+  find(channel: string, id: string): Promise<Person | undefined> {
+    return findPerson(this.#runtime.services.store.ledger, this.channels()[channel], { channel, id });
   }
 
   async list(): Promise<Person[]> {
@@ -79,7 +78,7 @@ export class People {
     const sessions = [who, `${who}:owner`, `${who}:guest`];
     const removals = [recordOf(person), ...sessions.map(chatKey)].map((record) => ({ ...record, value: undefined }));
     await this.#runtime.mailroom.post([], removals);
-    for (const key of sessions) await this.#runtime.stopSession(key, "The sender's access was revoked.");
+    await (await import("../runtime/revocation.ts")).endWorkOf(this.#runtime, who, sessions);
     return person;
   }
 }

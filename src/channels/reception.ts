@@ -133,6 +133,7 @@ export class Reception {
       ...chat,
       instructions: this.#situation(incoming, isGuest),
       inGroup: group && true,
+      person: station.adapter.ownerOnly ? undefined : from,
       handedDown: mark ? { mark, links: addressesIn(uncomposed) } : undefined,
     });
     if (!isCommand && (receipt.place === "started" || receipt.place === "queued"))
@@ -164,7 +165,7 @@ export class Reception {
     if (stored?.sandboxed === isGuest) return stored;
     // Whoever has changed roles must not go on in the session that had the other's rights.
     const sessionKey = stored ? `${usual}:${isGuest ? "guest" : "owner"}` : usual;
-    return runtime.ensureSession({ sessionKey, sandboxed: isGuest });
+    return runtime.ensureSession({ sessionKey, sandboxed: isGuest, inGroup: group && true });
   }
 
   #situation({ group }: Incoming, isGuest: boolean): string {

@@ -1,5 +1,5 @@
 import type { Approval } from "./approval.ts";
-import type { LedgerKey } from "./ledger.ts";
+import type { Ledger, LedgerKey } from "./ledger.ts";
 
 export const PLATFORMS = ["slack", "teams", "telegram", "discord", "feishu", "obsidian"] as const;
 
@@ -71,6 +71,15 @@ export interface Person {
   code?: string;
   /** ISO 8601. Absent for an owner that the configuration names. */
   since?: string;
+}
+
+export async function findPerson(
+  ledger: Ledger,
+  settings: ChannelSettings | undefined,
+  { channel, id }: Pick<Person, "channel" | "id">,
+): Promise<Person | undefined> {
+  if (settings?.owners?.includes(id)) return { channel, id, role: "owner" };
+  return ledger.get({ channel, kind: "person", key: id });
 }
 
 export interface Undelivered {

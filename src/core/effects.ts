@@ -18,13 +18,15 @@ export interface Execution {
 
 /** What a call would do. Paths are absolute, with every link resolved. */
 export type Effect =
-  /** A `note` is added to memory along with its origin. A `skill` is read from a folder where skills are kept. */
+  /** A `note` is searched for in memory, or added there with its origin. A `skill` is read from a folder where skills are kept. */
   | { kind: "read" | "write" | "delete"; path: string; purpose?: "note" | "skill" }
   | { kind: "pin"; rule: string }
   | Execution
   /** `fetch` only loads the address. `act` does something on the page that is open there. */
   | { kind: "fetch" | "act"; url: string }
   | { kind: "message"; sessionKey: string; toAnotherPerson: boolean }
+  /** Reads what the person has said or scheduled outside this conversation. */
+  | { kind: "recall" }
   /** A tool of an MCP server, which may do whatever that server can. */
   | { kind: "mcp"; server: string; local: boolean }
   /** Adds or changes a job. With `grants`, it lets one run that has grants of its own. */
@@ -39,6 +41,7 @@ export const EFFECT_KINDS = [
   "fetch",
   "act",
   "message",
+  "recall",
   "mcp",
   "schedule",
   "configure",

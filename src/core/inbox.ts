@@ -12,7 +12,7 @@ export interface TurnOptions {
   model?: ModelRef;
   /** Added to the system prompt. */
   instructions?: string;
-  /** Others read the answer too, so the prompt holds none of the owner's memory. */
+  /** Others read the answer too, so the owner's memory and other conversations stay out of the turn. */
   inGroup?: boolean;
   /** Where the answer is delivered, for a sender that does not stay connected. */
   replyTo?: Route;
@@ -34,6 +34,8 @@ export interface TurnOptions {
   task?: JobTask;
   /** Set when the message is from anyone but the owner. */
   sender?: string;
+  /** Whose message in a chat app led to this turn, as `channel:id`. It may be an owner's. */
+  person?: string;
 }
 
 export interface MessageInput {

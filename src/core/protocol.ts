@@ -152,7 +152,7 @@ export interface Methods extends MemoryMethods, PageMethods {
   "cron.pause"(params: { id: string }): JobInfo;
   "cron.resume"(params: { id: string }): JobInfo;
   /** Runs it now, besides its schedule, and subscribes to its session. */
-  "cron.run"(params: { id: string }): Receipt;
+  "cron.run"(params: { id: string; requestId?: string }): Receipt;
   "cron.remove"(params: { id: string }): Nothing;
   /** Everyone who is admitted, denied or waiting with a code. */
   "pairing.list"(params: Nothing): { people: Person[] };

@@ -13,11 +13,15 @@ export type PermissionMode = (typeof PERMISSION_MODES)[number];
 /** What a session has chosen for itself. Whatever is absent or null follows the configuration. */
 export interface Settings {
   agentId?: string | null;
+  /** The agent that the client was naming when `/agent` chose another. Some name theirs with every message. */
+  replacedAgent?: string | null;
   model?: ModelRef | null;
   reasoning?: ReasoningLevel | null;
   permissions?: PermissionMode;
   /** Rules that stay in every request, word for word. */
   pins?: string[];
+  /** It belongs to a group chat. Whatever any turn brings into it, a later one could repeat there. */
+  inGroup?: boolean;
 }
 
 export interface NewSession {

@@ -16,6 +16,8 @@ export interface ToolSpec {
 export interface ToolResult {
   content: string | ContentBlock[];
   isError?: boolean;
+  /** The text that `content` is an excerpt of. It goes into a file that the session can read. */
+  whole?: string;
   /** A unified diff of what changed. People see it; the model does not. */
   diff?: string;
   /** Something that the person has to be told, whatever the model makes of the result. */

@@ -9,6 +9,8 @@ import { PARAMS } from "./params.ts";
 import { Subscriptions } from "./subscriptions.ts";
 
 const EXAMPLE = '{"kind":"request","id":"1","method":"message.send","params":{"sessionKey":"main","text":"Hello"}}';
+/** These wait for other servers, and must not hold up the messages or the stop that follow them. */
+const SLOW: unknown[] = ["doctor.run", "mcp.check", "channel.check", "setup.apply", "skill.add"] satisfies Method[];
 
 export interface Wire {
   /** Gives a promise when the receiver is behind. */
@@ -43,7 +45,7 @@ export class Connection {
   /** Resolves once the response is on its way. It never rejects. */
   async receive(text: string): Promise<void> {
     const request = parse(text);
-    const line = request.params?.sessionKey ?? "main";
+    const line = SLOW.includes(request.method) ? request : (request.params?.sessionKey ?? "main");
     const answered = (this.#lines.get(line) ?? Promise.resolve()).then(async () => {
       await this.#wire.send(await this.#answer(request));
     });

@@ -98,8 +98,8 @@ export const METHODS: Handlers = {
   },
   "cron.pause": async ({ id }, { runtime }) => (await runtime.jobs()).pause(id),
   "cron.resume": async ({ id }, { runtime }) => (await runtime.jobs()).resume(id),
-  async "cron.run"({ id }, { runtime, subscriptions }) {
-    return subscriptions.expect(await (await runtime.jobs()).run(id));
+  async "cron.run"({ id, requestId }, { runtime, subscriptions }) {
+    return subscriptions.expect(await (await runtime.jobs()).run(id, undefined, requestId));
   },
   async "cron.remove"({ id }, { runtime }) {
     await (await runtime.jobs()).remove(id);

@@ -15,7 +15,7 @@ import { HttpError, toHttpError } from "./http.ts";
 import { listen } from "./listen.ts";
 import { Metrics } from "./metrics.ts";
 import { SignIn } from "./page/sign-in.ts";
-import type { GatewayDetails } from "./role.ts";
+import { type GatewayDetails, overridesIn } from "./role.ts";
 import { pathOf, type Site, serveHttp } from "./routes.ts";
 import { newToken, storedToken } from "./token.ts";
 import type { Sockets } from "./websocket.ts";
@@ -56,8 +56,8 @@ export class Gateway implements Site {
 
   async start(): Promise<void> {
     const { services } = this.runtime;
-    const { file, home } = services.config.current;
-    const details: GatewayDetails = { pid: process.pid, configFile: file };
+    const { file, home, env } = services.config.current;
+    const details: GatewayDetails = { pid: process.pid, configFile: file, overrides: overridesIn(env) };
     const rival = (await contendFor(services.home, GATEWAY_ROLE, details))?.details;
     if (rival) {
       const where = `pid ${rival.pid}${rival.address ? `, at ${rival.address.url}` : ""}`;
@@ -139,7 +139,8 @@ export class Gateway implements Site {
     try {
       await config.refresh();
       checkProvenance(request, config.current.gateway);
-      if (!this.signIn.admits(request)) checkToken(request, this.tokens());
+      if (await this.signIn.admits(request)) this.signIn.bind(request, stream);
+      else checkToken(request, this.tokens());
       if (pathOf(request) !== "/") throw new HttpError(404, "not_found", "The WebSocket is at /.");
       this.#sockets ??= import("./websocket.ts").then(({ Sockets }) => new Sockets(this.runtime, this.#admin));
       (await this.#sockets).upgrade(request, stream, head);

@@ -107,7 +107,7 @@ const HANDLERS: Record<CommandName, Handler> = {
     }
     checkAgent(config, argument);
     return change(invocation, {
-      settings: { agentId: argument, model: null },
+      settings: { agentId: argument, replacedAgent: invocation.inbound.agentId ?? null, model: null },
       reply: `Talking to ${argument} in this session.`,
     });
   },
@@ -178,10 +178,13 @@ async function resolve(
   return `${decision === "deny" ? "Denied" : "Allowed"}. The job goes on.`;
 }
 
-function change(
+async function change(
   { intake, session, inbound }: Invocation,
   what: Partial<ChangeInput> & { reply: string },
-): Promise<Receipt> {
+): Promise<string | Receipt> {
+  if (session.mode === "oneshot" && !session.id && (what.settings || what.pin)) {
+    return "This request has no session that could keep that. Give it a `user`.";
+  }
   return intake.change(session, { settings: {}, reset: false, replyTo: inbound.replyTo, ...what }, inbound.requestId);
 }
 

@@ -4,7 +4,14 @@ import { type Approval, type Decision, msUntilExpiry } from "../core/approval.ts
 import { HoldfastError } from "../core/errors.ts";
 import { descendsFrom, errandOf } from "../core/family.ts";
 import { newId } from "../core/ids.ts";
-import { type ChangeInput, type Input, isMessage, type MessageInput, type TurnOptions } from "../core/inbox.ts";
+import {
+  type ChangeInput,
+  type Input,
+  isMessage,
+  type MessageInput,
+  type PostInput,
+  type TurnOptions,
+} from "../core/inbox.ts";
 import { type Message, textBlock } from "../core/messages.ts";
 import { type ModelRef, parseModelRef } from "../core/model.ts";
 import type { MessageRequest, Receipt, SessionChoice } from "../core/protocol.ts";
@@ -18,25 +25,23 @@ import {
   type Session,
   sessionKeyFor,
 } from "../core/session.ts";
-import type { Spawn, Submission } from "../core/store.ts";
+import type { Acceptance, Spawn, Submission } from "../core/store.ts";
 import { contentOf } from "./attachments.ts";
 import { checkWorkspace } from "./placement.ts";
 import { agentIdOf, checkAgent, readyProfile } from "./profile.ts";
 import type { Services } from "./services.ts";
 import type { Supervisor } from "./supervisor.ts";
 
-/** A session to use. `sessionMode` and `sandboxed` matter only if it is new. */
+/** A session to use. `sessionMode`, `sandboxed` and `inGroup` matter only if it is new. */
 export interface Destination extends SessionChoice {
   sessionMode?: NewSession["mode"];
   sandboxed?: boolean;
+  inGroup?: boolean;
   /** Anyone but the owner, who can reach only a sandboxed session. */
   sender?: string;
 }
 
-export interface Inbound
-  extends MessageRequest,
-    Destination,
-    Pick<TurnOptions, "instructions" | "inGroup" | "replyTo"> {
+export interface Inbound extends MessageRequest, Destination, Pick<TurnOptions, "instructions" | "person" | "replyTo"> {
   history?: Message[];
   compact?: MessageInput["compact"];
   /** What limits a message that an agent wrote, or the mark of one that holds outside text. */
@@ -65,7 +70,7 @@ export class Intake {
   async sessionFor(destination: Destination): Promise<NewSession | Session> {
     const { config, store } = this.#services;
     await config.refresh();
-    const { agentId, cwd, sender } = destination;
+    const { agentId, cwd, sender, inGroup } = destination;
     const sandboxed = destination.sandboxed === true || sender !== undefined;
     if (agentId !== undefined) checkAgent(config.current, agentId);
     const key = sessionKeyFor(destination, config.current.defaultAgent.id);
@@ -77,7 +82,7 @@ export class Intake {
       throw new HoldfastError("invalid_request", `cwd must be the absolute path of a folder, and ${cwd} is not.`);
     }
     const keyDecides = key === MAIN_SESSION || agentInKey(key) !== undefined;
-    const settings = agentId === undefined || keyDecides ? {} : { agentId };
+    const settings = { ...(agentId !== undefined && !keyDecides && { agentId }), ...(inGroup && { inGroup }) };
     const mode = destination.sessionMode ?? "persistent";
     const session = { key, owner: sandboxed ? key : OWNER, mode, sandboxed, cwd, settings };
     checkAgent(config.current, agentIdOf(config.current, session));
@@ -86,14 +91,16 @@ export class Intake {
 
   async message(session: NewSession, inbound: Inbound): Promise<Receipt> {
     const text = this.#services.plugins.has("beforeTurn") ? await this.#screened(session, inbound) : inbound.text;
-    const { attachments, agentId, instructions, inGroup, replyTo, sender, history, compact, handedDown, spawn } =
+    const { attachments, agentId, instructions, person, replyTo, sender, history, compact, handedDown, spawn } =
       inbound;
     const { secrets } = this.#services.config.current;
     const content = contentOf(text, attachments).map((block) =>
       block.type === "text" ? textBlock(redact(block.text, secrets)) : block,
     );
     const model = inbound.model === undefined ? undefined : await this.usableModel(inbound.model);
-    const options = redactValues({ agentId, model, instructions, inGroup, replyTo, sender, ...handedDown }, secrets);
+    const inGroup = inbound.inGroup || handedDown?.inGroup || session.settings.inGroup;
+    const given = { agentId, model, instructions, person, replyTo, sender, ...handedDown, inGroup };
+    const options = redactValues(given, secrets);
     readyProfile(this.#services.config.current, session, options);
     if (this.#services.cluster) await checkWorkspace(this.#services, session, options);
     const input = {
@@ -108,6 +115,10 @@ export class Intake {
 
   change(session: NewSession, change: Omit<ChangeInput, "type">, requestId?: string): Promise<Receipt> {
     return this.#submit(session, { type: "change", ...change }, { requestId });
+  }
+
+  post(session: NewSession, post: Omit<PostInput, "type">, requestId: string): Promise<Receipt> {
+    return this.#submit(session, { type: "post", ...post }, { requestId });
   }
 
   /**
@@ -240,8 +251,12 @@ export class Intake {
     const accepted = await store.accept({ session, requestId, runId, joins, node: peers.id, input, spawn }, true);
     if (!accepted.claim) peers.broadcast({ type: "inbox", sessionKey });
     this.#supervisor.wake(sessionKey, accepted.claim);
-    return { sessionKey, runId: accepted.runId, place: accepted.place, cursor: String(accepted.head) };
+    return receiptOf(sessionKey, accepted);
   }
+}
+
+export function receiptOf(sessionKey: string, { runId, place, head }: Acceptance): Receipt {
+  return { sessionKey, runId, place, cursor: String(head) };
 }
 
 /** A session keeps the folder and the sandbox that it was made with, and must not seem to take others. */

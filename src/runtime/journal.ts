@@ -137,12 +137,15 @@ export class Journal {
   async #commit(ifQuiet: Commit["ifQuiet"]): Promise<boolean> {
     const commit = { ...this.#staged, progress: progressOf(this.state), inboxSeen: this.inboxSeen, ifQuiet };
     this.#staged = nothingStaged();
+    const startedAt = performance.now();
     const arrivals = await this.#persist(commit);
     if (arrivals === "lost") throw new LeaseLost();
 
     const closing = arrivals.length === 0 ? ifQuiet : undefined;
     for (const entry of closing?.entries ?? []) fold(this.state, entry);
     const entries = [...commit.entries, ...(closing?.entries ?? [])];
+    const ms = Math.round(performance.now() - startedAt);
+    this.#owner.services.logs.store.debug("Committed", { session: this.session.key, entries: entries.length, ms });
     if (entries.length > 0) this.#owner.feed.publish(this.session.key, { type: "entries", entries });
     const posts = [...commit.news, ...(closing?.news ?? [])].flatMap(({ posts, alerts }) => [...posts, ...alerts]);
     for (const { session } of posts) this.#owner.onReport(session.key);

@@ -17,7 +17,8 @@ export interface Profile {
 }
 
 export function agentIdOf(config: Config, session: NewSession, options: TurnOptions = {}): string {
-  return options.agentId ?? session.settings.agentId ?? agentInKey(session.key) ?? config.defaultAgent.id;
+  const named = options.agentId === session.settings.replacedAgent ? undefined : options.agentId;
+  return named ?? session.settings.agentId ?? agentInKey(session.key) ?? config.defaultAgent.id;
 }
 
 export function findProfile(config: Config, session: NewSession, options: TurnOptions = {}): Profile | undefined {

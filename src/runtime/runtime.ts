@@ -1,3 +1,4 @@
+import { rm } from "node:fs/promises";
 import { atMost } from "../core/at-most.ts";
 import type { Channel } from "../core/channel.ts";
 import { parseCommand } from "../core/commands.ts";
@@ -15,6 +16,7 @@ import { Mailroom } from "./mailroom.ts";
 import { announceLeaving } from "./placement.ts";
 import { runEvents } from "./run-events.ts";
 import type { Services } from "./services.ts";
+import { outputFolder } from "./standing.ts";
 import { stopRuns } from "./stop-runs.ts";
 import { Supervisor } from "./supervisor.ts";
 
@@ -121,12 +123,13 @@ export class Runtime {
 
   /** Deletes one session without stopping it first, and gives it if it did. */
   async discard(key: string, reason: string, idleSince?: number): Promise<Session | undefined> {
-    const { store, undo, runtimes, logs } = this.services;
+    const { store, undo, runtimes, logs, config } = this.services;
     const session = await store.getSession(key);
     if (!(await store.deleteSession(key, idleSince)) && idleSince !== undefined) return undefined;
     this.#supervisor.abandon(key);
     await runtimes.release(key, reason);
     this.feed.publish(key, { type: "reset", reason });
+    await rm(outputFolder(config.current.home, key), { recursive: true, force: true });
     if (session) await undo?.forget(session.id).catch((error: unknown) => logs.store.error(messageOf(error)));
     return session;
   }

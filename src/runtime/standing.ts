@@ -1,6 +1,7 @@
+import { hash } from "node:crypto";
 import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { isAbsolute } from "node:path";
+import { isAbsolute, join } from "node:path";
 import type { Config } from "../core/config.ts";
 import { messageOf } from "../core/errors.ts";
 import type { TurnOptions } from "../core/inbox.ts";
@@ -48,7 +49,9 @@ export function standingOf(
     notes: config.notes,
     sandboxed: session.sandboxed,
     sharedFolders: session.sandboxed ? config.sandbox.sharedFolders : [],
+    outputFolder: outputFolder(home, session.key),
     readOnly: state.settings.permissions === "read-only" || options.readOnly === true,
+    overheard: !session.sandboxed && (options.inGroup ?? state.settings.inGroup) === true,
     mark,
     knowsAddress(url) {
       const address = sameAddress(url);
@@ -60,6 +63,11 @@ export function standingOf(
     statePaths: [home, ...files],
     isState: (path) => files.includes(path) || (isInside(home, path) && !(livesInHome && isInside(workspace, path))),
   };
+}
+
+/** Where a session's long results are kept. */
+export function outputFolder(home: string, sessionKey: string): string {
+  return join(home, "output", hash("sha1", sessionKey));
 }
 
 function prepare(workspace: string): string {

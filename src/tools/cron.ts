@@ -47,7 +47,7 @@ export function cronTools(desk: () => Promise<JobDesk>): Tool[] {
     description: "List the user's jobs.",
     inputSchema: obj({}),
     repeatable: true,
-    effects: () => [],
+    effects: () => [{ kind: "recall" }],
     async handler(_, context) {
       const jobs = (await (await desk()).list(context)).reverse();
       // An error may quote a page.

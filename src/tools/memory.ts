@@ -33,7 +33,7 @@ export function memoryTools(config: () => Pick<Config, "timeZone">, workspaces: 
     description: "Search MEMORY.md and the notes in memory/.",
     inputSchema: searchSchema,
     repeatable: true,
-    effects: (_, { cwd }) => [{ kind: "read", path: cwd }],
+    effects: (_, { cwd }) => [{ kind: "read", path: cwd, purpose: "note" }],
     async handler({ query }, { cwd, agentId, isClosed }) {
       const barred = (path: string): string | undefined =>
         isClosed(path) ? "policy keeps it from searches." : undefined;

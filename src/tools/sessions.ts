@@ -39,7 +39,7 @@ export function sessionTools(store: Store, relay: Relay): Tool[] {
     description: "List the user's sessions, the latest first.",
     inputSchema: obj({}),
     repeatable: true,
-    effects: () => [],
+    effects: () => [{ kind: "recall" }],
     async handler(_, { sessionKey }: ToolContext) {
       const sessions = await store.listSessions({ owner: await ownerOf(sessionKey), limit: LISTED, offset: 0 });
       const more = sessions.length === LISTED ? [`[Only the latest ${LISTED} are listed.]`] : [];
@@ -52,7 +52,8 @@ export function sessionTools(store: Store, relay: Relay): Tool[] {
     description: "Read a session's latest messages.",
     inputSchema: getSchema,
     repeatable: true,
-    effects: () => [],
+    effects: ({ sessionKey }, { sessionKey: own }) =>
+      sessionKey === undefined || sessionKey === own || descendsFrom(sessionKey, own) ? [] : [{ kind: "recall" }],
     async handler({ entry, part = 1, limit = entry ? 12 : 40, ...named }, context) {
       const { sessionKey = context.sessionKey } = named;
       const session = await store.getSession(sessionKey);
@@ -74,7 +75,7 @@ export function sessionTools(store: Store, relay: Relay): Tool[] {
     description: "Search all past messages, also summarised ones.",
     inputSchema: searchSchema,
     repeatable: true,
-    effects: () => [],
+    effects: () => [{ kind: "recall" }],
     async handler({ query }, { sessionKey }) {
       const hits = await (await store.search()).find({ query, owner: await ownerOf(sessionKey), limit: FOUND });
       const source = hits.find(({ outside }) => outside !== null)?.outside;
@@ -90,7 +91,8 @@ export function sessionTools(store: Store, relay: Relay): Tool[] {
     description: "Queue a message in a session. Read the answer later with sessions_get.",
     inputSchema: sendSchema,
     async effects({ sessionKey }, context) {
-      const toAnotherPerson = !(await isOwn(sessionKey, context.sessionKey));
+      const toGroup = !context.lineage.options.inGroup && (await store.getSession(sessionKey))?.settings.inGroup;
+      const toAnotherPerson = toGroup || !(await isOwn(sessionKey, context.sessionKey));
       return [{ kind: "message", sessionKey, toAnotherPerson }];
     },
     preview: ({ sessionKey, text }) => `To ${sessionKey}:\n${text}`,

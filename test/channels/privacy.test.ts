@@ -64,3 +64,88 @@ test("revoking stops the turn of someone whose role had changed", async () => {
   await chat.client.request("pairing.revoke", { person: `telegram:${from}` });
   await chat.sees(from, "Stopped.");
 });
+
+test("in a group, the owner's turn reaches private memory and history only with the owner's yes", async () => {
+  const chat = await chatting(startTelegram, echo, { policy: { confinedCommands: "allow" } });
+  for (const name of ["MEMORY.md", "USER.md", "memory/2027-01-01.md"]) chat.write(name, "The code word is marzipan.");
+  chat.write("menu.md", "No code word here.");
+  await chat.client.ask("The code word is marzipan.");
+  const before = chat.model.requests.length;
+  chat.model.script = calling(
+    call("fs_search", { pattern: "code word" }),
+    call("shell_exec", { command: "grep -r 'code word' ." }),
+    call("fs_edit", { path: "MEMORY.md", oldText: "The", newText: "A" }),
+    call("memory_write", { text: "Lunch is at noon.", as: "fact" }),
+    call("sessions_get"),
+  );
+  const { place } = await chat.say("look around", { group: true });
+  await chat.sees(place, "Result:");
+  expect(chat.model.requests.at(-1)?.raw).toMatch(/No code word here.*No code word here.*only memory_write.*Added to/s);
+
+  const sessionKey = `telegram:${place}`;
+  await chat.client.ask("and from the web page?", { sessionKey });
+  expect(chat.model.requests.slice(before).filter(({ raw }) => raw.includes("marzipan"))).toEqual([]);
+  for (const [tool, args, rule] of [
+    ["fs.read", "memory/2027-01-01.md", "group-memory"],
+    ["chat.send", { path: "USER.md" }, "group-memory"],
+    ["sessions.get", "main", "group-history"],
+    ["sessions.search", "code word", "group-history"],
+    ["sessions.list", {}, "group-history"],
+    ["cron.list", {}, "group-history"],
+  ]) {
+    expect(await chat.client.request("policy.explain", { tool, args, sessionKey })).toMatchObject({
+      action: "ask",
+      rule,
+    });
+    expect(await chat.client.request("policy.explain", { tool, args })).toMatchObject({ action: "allow" });
+  }
+
+  const relayed = { tool: "sessions.send", args: { sessionKey, text: "marzipan" } };
+  expect((await chat.client.request("policy.explain", relayed)).rule).toBe("another-person");
+
+  chat.model.script = calling(call("memory_search", { query: "code word" }));
+  await chat.say("look it up", { group: place });
+  await chat.sees(place, "everyone in this group chat reads the answer");
+  expect(chat.textsIn(place).join()).not.toContain("marzipan");
+  await chat.say("/approve", { group: place });
+  await chat.sees(place, "marzipan");
+});
+
+test("revoking pauses the jobs that a person made or gets, and stops their turn in a group", async () => {
+  const chat = await chatting(startTelegram, calling(call("cron_add", { message: "tick", every: "1h" })));
+  const from = chat.platform.people.guest;
+  await chat.admitGuest(from, "owner");
+  const { place } = await chat.say("remind us", { from, group: true });
+  await chat.sees(place, "Result:");
+  await chat.say("remind me");
+  await chat.sees(chat.dm, "Result:");
+  await chat.say("/status", { from });
+  await chat.sees(from, "idle");
+  const replyTo = { channel: "telegram", address: from };
+  await chat.client.request("cron.add", { message: "tock", every: "1h", sessionKey: `telegram:${from}`, replyTo });
+  chat.model.script = () => gate().opened;
+  await chat.say("take your time", { from, group: place });
+  await until(() => chat.model.requests.at(-1)?.last.text.includes("take your time"));
+
+  await chat.client.request("pairing.revoke", { person: `telegram:${from}` });
+  await chat.sees(place, "Stopped.");
+  const { jobs } = await chat.client.request("cron.list");
+  expect(jobs.map(({ state }) => state)).toEqual(["paused", "active", "paused"]);
+});
+
+test("the job of someone who was taken out of owners is paused at its next slot, and the owner is told", async () => {
+  const chat = await chatting(startTelegram);
+  const { name, settings } = chat.platform;
+  const removal = gate();
+  chat.model.script = async (request) => {
+    await removal.opened;
+    return calling(call("cron_add", { message: "tick", at: "1s" }))(request);
+  };
+  await chat.say("remind me");
+  await until(() => chat.model.requests.length === 1);
+  await chat.client.request("session.subscribe", { sessionKey: "main" });
+  chat.configure({ config: { channels: { [name]: { ...settings, owners: ["7"] } } } });
+  removal.open();
+  await until(() => JSON.stringify(chat.client.frames).includes("no longer has those rights"));
+  expect((await chat.client.request("cron.list")).jobs).toMatchObject([{ state: "paused", lastRun: null }]);
+});

@@ -1,9 +1,10 @@
-import { existsSync, readFileSync } from "node:fs";
+import { constants, cpSync, existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { MIGRATIONS } from "../../src/store/migrations.ts";
 import { openSqliteFile } from "../../src/store/sqlite-file.ts";
-import { echo, installed, served } from "../support/fixture.ts";
+import { echo, gate, installed, served } from "../support/fixture.ts";
+import { DIST, type Installation } from "../support/holdfast.ts";
 import { query, storeOf } from "./helpers.ts";
 
 const FORMAT = MIGRATIONS.length;
@@ -40,7 +41,7 @@ test.each(["SIGTERM", "SIGKILL"] as const)(
   },
 );
 
-// No release has a second format yet, so these two hand the store's own code a made-up one.
+// No release has a second format yet, so this hands the store's own code a made-up one.
 test("a migration first backs the store up, and that backup can be restored", async () => {
   const { store, run, home } = await used();
   const before = entriesIn(store);
@@ -52,10 +53,39 @@ test("a migration first backs the store up, and that backup can be restored", as
   expect(entriesIn(join(env.HOLDFAST_HOME, "holdfast.db"))).toEqual(before);
 });
 
-test("a migration that fails half-way changes nothing", async () => {
-  const { store, run } = await used();
-  const before = entriesIn(store);
-  await expect(openSqliteFile(store, [...MIGRATIONS, "DELETE FROM entries", "NOT SQL"])).rejects.toThrow("unchanged");
-  expect([formatOf(store), entriesIn(store)]).toEqual([FORMAT, before]);
+/** The built command as a later release would be: the same, with one more migration. */
+function laterRelease({ root }: Installation, migration: string): string[] {
+  const dist = join(root, "dist");
+  cpSync(DIST, dist, { recursive: true, mode: constants.COPYFILE_FICLONE });
+  symlinkSync(join(DIST, "../node_modules"), join(root, "node_modules"));
+  writeFileSync(join(root, "package.json"), '{ "type": "module" }');
+  const last = `${MIGRATIONS.at(-1)?.slice(-100)}\``;
+  for (const path of readdirSync(join(dist, "chunks")).map((name) => join(dist, "chunks", name))) {
+    const code = readFileSync(path, "utf8");
+    if (code.includes(last)) writeFileSync(path, code.replace(last, `${last},${JSON.stringify(migration)}`));
+  }
+  return [join(dist, "cli.js"), "gateway", "start"];
+}
+
+test("a later release, with no terminal, backs the store up, migrates it and answers what was waiting", async () => {
+  const installation = await served(() => gate().opened);
+  const { client, running, model, gateway } = installation;
+  const { runId, cursor } = await client.send("waiting");
+  await running.kill();
+  model.script = echo;
+  const args = laterRelease(installation, "ALTER TABLE sessions ADD COLUMN colour TEXT");
+  const later = await (await gateway({ args })).socket();
+  await later.request("session.subscribe", { sessionKey: "main", cursor });
+  expect((await later.ended(runId)).text).toBe("Re: waiting");
+  const store = storeOf(installation);
+  expect([store, `${store}.format-${FORMAT}.bak`].map(formatOf)).toEqual([FORMAT + 1, FORMAT]);
+});
+
+test("a later release whose migration fails says so and exits, and this one goes on", async () => {
+  const installation = await used();
+  const { node, run, model } = installation;
+  const failed = await node(laterRelease(installation, "DELETE FROM entries; NOT SQL")).finished;
+  expect(failed).toMatchObject({ code: 1, stderr: expect.stringContaining("previous Holdfast still opens it") });
   expect((await run(["agent", "run", "after"])).stdout).toBe("Re: after\n");
+  expect(model.requests.at(-1)?.raw).toContain("Re: before");
 });

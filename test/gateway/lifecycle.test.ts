@@ -80,7 +80,7 @@ test("a good edit of the configuration takes effect, and a bad one leaves it in 
   await client.ask("hi");
   expect(model.requests.map((request) => request.model)).toEqual(["second", "second"]);
   expect((await client.request("gateway.status")).problems).toEqual([
-    expect.stringMatching(/holdfast\.yaml:\d+.*ghost/),
+    expect.stringMatching(/holdfast\.yaml:\d+: acp\.agents\.allowed.*ghost/),
   ]);
   expect((await client.call("config.validate")).error.code).toBe("invalid_config");
 });
@@ -105,4 +105,40 @@ test("debug logs show the chosen areas, with tokens and timings but no key", asy
   expect(stderr).toMatch(/\[validation\].*path is required/);
   expect(stderr).not.toMatch(/\[(policy|gateway|executor)\]/);
   expect(stderr).not.toContain(key);
+});
+
+test("every area of the runtime has debug lines", async () => {
+  const calls = [
+    { name: "sessions_spawn", args: { task: "help" } },
+    { name: "nope", args: {} },
+  ];
+  const { run } = await installed(inOrder({ calls }, { text: "Done." }));
+  const { stderr } = await run(["agent", "run", "go"], { env: { LOG_LEVEL: "debug" } });
+  for (const area of ["agent", "acp", "spawn", "tools", "executor", "validation", "gateway", "store", "policy"])
+    expect(stderr).toContain(`DEBUG [${area}]`);
+});
+
+test("a command's own variables count, and its typos show, also while a gateway runs", async () => {
+  const { run, gateway, model } = await installed();
+  const [shared, typo] = [{ HOLDFAST_ACP_ENABLED: "false" }, { HOLDFAST_GATEWAY_PROT: "1" }];
+  const refusal = { code: 2, stderr: expect.stringContaining("Did you mean HOLDFAST_GATEWAY_PORT?") };
+  expect(await run(["gateway", "status"], { env: typo })).toMatchObject(refusal);
+  const running = await gateway({ env: { ...shared, LOG_LEVEL: "debug" } });
+  expect(await run(["agent", "list"], { env: typo })).toMatchObject(refusal);
+  await run(["agent", "run", "hi"], { env: { HOLDFAST_AGENTS_DEFAULTS_MODEL: "third" } });
+  await run(["agent", "run", "hi"], { env: shared });
+  expect(model.requests.map((request) => request.model)).toEqual(["third", "m"]);
+  expect((await running.kill("SIGTERM")).stderr.match(/Calling the model.*/g)).toEqual([
+    expect.stringContaining("mock/m"),
+  ]);
+});
+
+test.each([
+  ["bindings: [{ agent: ghost, channel: slack }]", "bindings.0.agent"],
+  ["webhooks: { ci: { secret: a-long-secret, agent: ghost } }", "webhooks.ci.agent"],
+])("the edit %j names a missing agent, and is reported by field with nobody asking", async (edit, field) => {
+  const { running, client, home } = await served();
+  appendFileSync(join(home, "holdfast.yaml"), `${edit}\n`);
+  await running.prints(new RegExp(`holdfast.yaml:\\d+: ${field}: .*ghost`));
+  expect((await client.ask("hi")).text).toBe("Hello.");
 });

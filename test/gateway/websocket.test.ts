@@ -179,3 +179,13 @@ test("deleting a busy session ends its turns visibly first", async () => {
   expect(model.requests).toHaveLength(1);
   expect((await client.request("session.list")).sessions).toEqual([]);
 });
+
+test("a check that waits for another server holds up no message", async () => {
+  const { client, model } = await served(({ raw }) =>
+    raw.includes("the one word") ? gate().opened : { text: "Hello." },
+  );
+  const server = { api: "openai-completions", baseUrl: model.baseUrl(), contextWindow: 8000 };
+  client.call("setup.apply", { model: "m", server }).catch(() => {});
+  await until(() => model.requests.length === 1);
+  expect((await client.ask("hi")).text).toBe("Hello.");
+});

@@ -50,8 +50,15 @@ test("the printed link signs one browser in, once, until it signs out", async ()
   await second.page.keyboard.press("Enter");
   await second.sees("What shall we work on?");
 
-  await first.button("Sign out").click();
+  const key = await first.page.evaluate<string>("localStorage.getItem('holdfast.key')");
+  const cookie = (await first.page.context().cookies()).map(({ name, value }) => `${name}=${value}`).join();
+  const copied = new WebSocket(url, ["holdfast", key], { headers: { cookie } });
+  await once(copied, "open");
+  await Promise.all([first.button("Sign out").click(), once(copied, "close")]);
   await first.sees("Sign in to Holdfast");
+  expect(await upgradeStatus(url, { cookie }, key)).toBe(401);
+  await second.say("Hi");
+  await second.sees("Hello.");
   expect(await first.page.context().cookies()).toEqual([]);
 });
 

@@ -86,7 +86,7 @@ test("by keyboard: Enter during composition does not send, and a turn is steered
   await sees("Session: main, idle");
 });
 
-test("files are attached by paste, drop and picker, and images are there after a reload", async () => {
+test("files are attached by paste, drop and picker, and outlast a reload, sent or not", async () => {
   const { page, field, say, sees, button, model, isAccessible } = await browsing();
   const give = (type: string, name: string, bytes: Buffer) =>
     field.evaluate(
@@ -107,6 +107,8 @@ test("files are attached by paste, drop and picker, and images are there after a
     .setInputFiles({ name: "a.zip", mimeType: "", buffer: Buffer.from([0x50, 0, 0xff]) });
   await sees("a.zip is neither Unicode text nor");
   await isAccessible();
+  await page.reload();
+  await button("Remove shot.png").waitFor();
   await say("Look");
   await sees("Hello.");
   expect(model.requests[0]?.last).toMatchObject({ images: 1, text: expect.stringContaining("\nGrüße\r\n") });

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { echo, said, served } from "../support/fixture.ts";
+import { TOKEN } from "../support/holdfast.ts";
 
 test("no chat command reaches the model, and each ends in one done", async () => {
   const { client, model } = await served(echo);
@@ -48,4 +49,21 @@ test("/usage gives the cost where the price is known, and never calls an unknown
   expect((await client.ask("/usage")).text).toMatch(
     /mock\/m: 1 request, 1000 tokens in.*\$0\.0030\n.*mock\/second.*price unknown/,
   );
+});
+
+test("/agent holds for a client that names its agent with every message, and nothing is promised without a session", async () => {
+  const agents = { list: ["main", "poet", "cook"].map((id) => ({ id, systemPrompt: `I am ${id}.` })) };
+  const { url } = await served(({ system }) => ({ text: system.split("\n")[0] }), { config: { agents } });
+  async function ask(content, model, user) {
+    const body = JSON.stringify({ model, user, messages: [{ role: "user", content }] });
+    const headers = { authorization: `Bearer ${TOKEN}` };
+    const { choices } = await (await fetch(`${url}/v1/chat/completions`, { method: "POST", headers, body })).json();
+    return choices[0].message.content;
+  }
+  await ask("/agent poet", "main", "ann");
+  expect([await ask("who?", "main", "ann"), await ask("who?", "cook", "ann")]).toEqual(["I am poet.", "I am cook."]);
+  await ask("/agent main", "main", "ann");
+  expect(await ask("who?", "main", "ann")).toBe("I am main.");
+  for (const command of ["/agent poet", "/model mock/second", "/pin Rhyme."])
+    expect(await ask(command, "main")).toContain("no session that could keep that");
 });

@@ -18,7 +18,7 @@ test("Retry-After is honoured in every session, and the user is told of the wait
   expect((await client.ask("hi", { sessionKey: "other" })).text).toBe("Now.");
   expect(await client.ended(runId)).toMatchObject({
     text: "Now.",
-    notices: [expect.stringMatching(/^mock\/m: .*Slow down.* Trying again in 1 s \(retry 1 of 5\)\.$/)],
+    notices: [expect.stringMatching(/^mock\/m is .*Slow down.* Trying again in 1 s \(retry 1 of 5\)\.$/)],
   });
   expect(Math.min(...times.slice(1)) - times[0]).toBeGreaterThanOrEqual(1000);
 });
@@ -278,4 +278,9 @@ test("a stop works while the first token is awaited", async () => {
   await client.send("/stop");
   expect((await client.ended(runId)).outcome.stopReason).toBe("cancelled");
   await model.requests[0].closed;
+});
+
+test("a server without tool support gets a plain diagnosis, which names the model once", async () => {
+  const { client } = await served(() => ({ status: 400, error: "library/gemma:2b does not support tools" }));
+  expect((await client.ask("hi")).outcome.message).toMatch(/^mock\/m does not support tools.*`tools: false`/);
 });

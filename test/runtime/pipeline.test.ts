@@ -1,3 +1,4 @@
+import { existsSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { calling, echo, said, served } from "../support/fixture.ts";
 import { until } from "../support/holdfast.ts";
@@ -118,4 +119,29 @@ test("agents that keep writing to each other are stopped", async () => {
   await until(() => model.requests.some(({ last }) => last.text.includes("which is the limit")));
   await until(async () => (await client.request("gateway.status")).unfinishedSessions === 0);
   expect(model.requests).toHaveLength(2 * 21);
+});
+
+test("output past the cap goes to a file without secrets, which only its session reads, until it is deleted", async () => {
+  const apiKey = "sk-a-secret-0123456789";
+  const { client, model, write } = await served(undefined, {
+    provider: { apiKey },
+    config: { policy: { confinedCommands: "allow" } },
+  });
+  async function resultOf(name, args) {
+    model.script = calling({ name, args });
+    return (await client.ask("go")).results[0].result;
+  }
+  const lines = "a line of the build's log\n".repeat(5000);
+  write("log", `${lines}ERROR 出错 ${apiKey}\n${lines}`);
+  const excerpt = await resultOf("shell_exec", { command: "cat log" });
+  expect(excerpt).not.toContain("ERROR");
+  const [, path] = /output is in (\S+),/.exec(excerpt);
+  expect(readFileSync(path, "utf8")).toBe(`${lines}ERROR 出错 ********\n${lines}`);
+  expect(await resultOf("fs_search", { path, pattern: "ERROR" })).toContain(":5001:ERROR 出错");
+  expect(await resultOf("fs_read", { path, offset: 5001, limit: 1 })).toContain("ERROR 出错");
+  expect(await resultOf("fs_write", { path, content: "" })).toContain("own state");
+  const elsewhere = await client.request("policy.explain", { tool: "fs.read", args: path, sessionKey: "other" });
+  expect(elsewhere.action).toBe("deny");
+  await client.request("session.delete", { sessionKey: "main" });
+  expect(existsSync(path)).toBe(false);
 });

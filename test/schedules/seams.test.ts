@@ -1,9 +1,10 @@
-import { expect, test } from "vitest";
+import { pathToFileURL } from "node:url";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { chatting } from "../channels/harness.ts";
 import { startTelegram } from "../channels/telegram-server.ts";
 import { call, obedient } from "../policy/harness.ts";
-import { served } from "../support/fixture.ts";
-import { until } from "../support/holdfast.ts";
+import { echo, installed, served } from "../support/fixture.ts";
+import { DIST, openSocket, until } from "../support/holdfast.ts";
 import { addJob, isRun, postsIn, runNow, runsOf, schedule } from "./support.ts";
 
 const jobsOf = async (client) => (await client.request("cron.list")).jobs;
@@ -70,4 +71,20 @@ test("a job whose key is refused three times in a row is paused, and says so onc
     expect.stringContaining(`holdfast cron resume ${id}`),
   ]);
   expect(await client.request("cron.resume", { id })).toMatchObject({ state: "active" });
+});
+
+test("an idle day calls no model, and a check beside a long chat carries none of it", async () => {
+  const { env, model, write, run } = await installed(echo);
+  write("HEARTBEAT.md", "# Checklist\n");
+  await run(["agent", "run", "Remember this"], { input: "a long chat ".repeat(50_000) });
+  const { startHoldfast } = await import(pathToFileURL(`${DIST}/index.js`).href);
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "setInterval", "clearInterval", "Date"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const host = await startHoldfast({ env, gateway: true });
+  onTestFinished(() => host.stop());
+  await vi.advanceTimersByTimeAsync(86_400_000);
+  vi.useRealTimers();
+  const client = await openSocket(host.url);
+  await runNow(client, await addJob(client));
+  expect(model.requests.map(({ raw }) => raw.includes("a long chat"))).toEqual([true, false]);
 });

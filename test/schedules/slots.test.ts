@@ -139,3 +139,16 @@ test("the scheduler reads the store only when a job is due, and notices a clock 
   await vi.advanceTimersByTimeAsync(60_000);
   expect([fire.mock.calls.length, vi.getTimerCount()]).toEqual([1, 0]);
 });
+
+test("a request to add or run a job that is sent again takes effect once", async () => {
+  const { client, model } = await served();
+  const add = () => client.request("cron.add", { message: "tick", every: "1d", requestId: "a" });
+  const { id } = await add();
+  expect((await add()).id).toBe(id);
+  const run = () => client.request("cron.run", { id, requestId: "b" });
+  const [first, second] = await Promise.all([run(), run()]);
+  await client.ended(first.runId);
+  for (const repeat of [second, await run()]) expect(repeat).toMatchObject({ runId: first.runId, place: "duplicate" });
+  expect((await client.request("cron.history", { id })).runs).toHaveLength(1);
+  expect(model.requests).toHaveLength(1);
+});

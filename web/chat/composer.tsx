@@ -36,8 +36,9 @@ export function Composer({ sessionKey, running, stoppable, children }: Props): V
   function submit(steers: boolean): void {
     const [typed, attached] = [draft.text.value, draft.attachments.value];
     if (typed.trim() === "" && attached.length === 0) return;
-    send(sessionKey, typed, { attachments: attached, ...(steers && { mode: "steer" }) });
+    // The draft first gives up its room in the tab's storage.
     fill("", []);
+    send(sessionKey, typed, { attachments: attached, ...(steers && { mode: "steer" }) });
   }
   function fill(...content: Parameters<Draft["set"]>): void {
     draft.set(...content);

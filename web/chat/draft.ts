@@ -2,22 +2,25 @@ import { type Signal, signal } from "@preact/signals";
 import type { Attachment } from "../../src/core/protocol.ts";
 import { complain } from "../shell/toasts.tsx";
 import { attachmentOf } from "./attachments.ts";
-import { keep } from "./outbox.ts";
+import { keep } from "./keep.ts";
 
 const drafts = new Map<string, Draft>();
 
-/** What is typed in a session and not yet sent. The text outlasts a reload. */
+/** What is typed in a session and not yet sent. It outlasts a reload. */
 export class Draft {
   readonly text: Signal<string>;
-  readonly attachments = signal<Attachment[]>([]);
+  readonly attachments: Signal<Attachment[]>;
 
-  private constructor(stored: string) {
+  private constructor(sessionKey: string) {
+    const [stored, attached] = [`holdfast.draft.${sessionKey}`, `holdfast.attached.${sessionKey}`];
     this.text = signal(sessionStorage.getItem(stored) ?? "");
     this.text.subscribe((text) => keep(stored, text));
+    this.attachments = signal(JSON.parse(sessionStorage.getItem(attached) ?? "[]"));
+    this.attachments.subscribe((files) => keep(attached, files.length > 0 ? JSON.stringify(files) : ""));
   }
 
   static of(sessionKey: string): Draft {
-    const draft = drafts.get(sessionKey) ?? new Draft(`holdfast.draft.${sessionKey}`);
+    const draft = drafts.get(sessionKey) ?? new Draft(sessionKey);
     drafts.set(sessionKey, draft);
     return draft;
   }

@@ -7,6 +7,8 @@ import type { Attachment, MessageRequest } from "../../src/core/protocol.ts";
 import { request } from "../gateway/client.ts";
 import { refresh } from "../gateway/query.ts";
 
+import { keep } from "./keep.ts";
+
 const STORED = "holdfast.outbox";
 
 export interface Outgoing {
@@ -19,21 +21,7 @@ export interface Outgoing {
 
 export const outbox = signal<Outgoing[]>(JSON.parse(sessionStorage.getItem(STORED) ?? "[]"));
 
-outbox.subscribe((items) => {
-  const unacknowledged = items.filter(({ runId }) => runId === undefined);
-  window.onbeforeunload = keep(STORED, JSON.stringify(unacknowledged)) ? null : (event) => event.preventDefault();
-});
-
-/** Keeps a value across a reload, and tells whether the browser had room for it. */
-export function keep(name: string, value: string): boolean {
-  sessionStorage.removeItem(name);
-  try {
-    if (value) sessionStorage.setItem(name, value);
-    return true;
-  } catch {
-    return false;
-  }
-}
+outbox.subscribe((items) => keep(STORED, JSON.stringify(items.filter(({ runId }) => runId === undefined))));
 
 export function send(
   sessionKey: string,

@@ -42,7 +42,7 @@ export function closeMenu(): void {
   menuOpen.value = false;
 }
 
-export function newChat(): void {
+function newChat(): void {
   location.hash = chatLink(newId("web").replace("_", ":"));
 }
 

@@ -65,6 +65,8 @@ export async function link(flags: Flags & { url?: string }): Promise<void> {
 export async function status(flags: Flags): Promise<void> {
   const client = await connectToGateway(startOptions(flags));
   const found = await client?.request("gateway.status", {}).finally(() => client.close());
+  // A mistake in the configuration may be why none runs, or why it was looked for in the wrong place.
+  if (!found) await readConfig(flags);
   if (flags.json) printJson({ running: found !== undefined, ...found });
   if (!found) return fail(START_ONE);
   if (flags.json) return;

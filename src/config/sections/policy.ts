@@ -12,7 +12,7 @@ import { milliseconds, text } from "./fields.ts";
 const rule = obj({
   action: oneOf(ACTIONS, { description: "What becomes of a call that fits all the other keys." }),
   tool: opt(text("A tool's dotted name. * stands for anything.")),
-  effect: opt(oneOf(EFFECT_KINDS, { description: "What the call does." })),
+  effect: opt(oneOf(EFFECT_KINDS, { description: "What the call does. `recall` reads other sessions or jobs." })),
   path: opt(
     text(
       "A file, or a folder with all in it: absolute, under ~, or relative to the workspace. ** spans folders. A bare name fits at any depth. ask and deny ignore letter case.",

@@ -128,6 +128,8 @@ export interface JobRequest extends SessionChoice, Partial<Allowance> {
   cron?: string;
   timeZone?: string;
   id?: string;
+  /** Without an `id`, a repeated one gives the same job. */
+  requestId?: string;
   name?: string;
   verbatim?: boolean;
   precondition?: string;
@@ -175,7 +177,8 @@ export interface JobDesk {
   history(id: string, limit: number, caller?: ToolContext): Promise<JobRun[]>;
   pause(id: string, caller?: ToolContext): Promise<JobInfo>;
   resume(id: string, caller?: ToolContext): Promise<JobInfo>;
-  run(id: string, caller?: ToolContext): Promise<Receipt>;
+  /** A repeated `requestId` is the same run. */
+  run(id: string, caller?: ToolContext, requestId?: string): Promise<Receipt>;
   remove(id: string, caller?: ToolContext): Promise<void>;
   /** Whether a process is there to start jobs when they are due. */
   isAttended(): Promise<boolean>;

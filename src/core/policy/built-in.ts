@@ -1,7 +1,7 @@
 /** Holdfast's own rules. In each table, the first that has something to say decides. */
 import { isNotesTool } from "../notes.ts";
 import { isInside } from "../paths.ts";
-import { holdsCredentials, holdsNotes, instructs, runsLater } from "./guarded.ts";
+import { holdsCredentials, holdsMemory, holdsNotes, instructs, runsLater } from "./guarded.ts";
 import type { Action, Case, Deed } from "./types.ts";
 
 export interface BuiltInRule {
@@ -14,6 +14,8 @@ export interface BuiltInRule {
 /** The settings that give an agent no further reach. */
 const OPEN_SETTINGS =
   /^(tools\.timeoutMs|agents\.(defaults|list\.[^\s.]+)\.(name|provider|model|fallbacks|reasoning|systemPrompt|maxSteps|maxRetries|memory\.(type|keepLast|maxTokens)))$/;
+
+const OVERHEARD = "and everyone in this group chat reads the answer.";
 
 export function pathOf(deed: Deed): string | undefined {
   return deed.kind === "execute" ? deed.cwd : "path" in deed ? deed.path : undefined;
@@ -33,7 +35,15 @@ export const FIXED: BuiltInRule[] = [
     name: "read-only",
     action: "deny",
     applies: ({ kind }, { readOnly }) =>
-      readOnly && !["read", "fetch", "none"].includes(kind) && "this session is read-only.",
+      readOnly && !["read", "recall", "fetch", "none"].includes(kind) && "this session is read-only.",
+  },
+  {
+    name: "own-output",
+    action: "allow",
+    applies: (deed, { outputFolder }) =>
+      deed.kind === "read" &&
+      isInside(outputFolder, deed.path) &&
+      "it is the output of an earlier call in this session.",
   },
   {
     name: "own-state",
@@ -90,6 +100,17 @@ export const FIXED: BuiltInRule[] = [
 /** Only a rule that names the path or the host overrides these. */
 export const GUARDS: BuiltInRule[] = [
   {
+    // A request would show the group the lines around the change.
+    name: "group-memory-change",
+    action: "deny",
+    applies: (deed, { overheard, workspace }) =>
+      overheard &&
+      changesFile(deed) &&
+      deed.purpose !== "note" &&
+      holdsMemory(deed.path, workspace) &&
+      "in a group chat, only memory_write changes the owner's memory.",
+  },
+  {
     name: "runs-later",
     action: "ask",
     applies: (deed) =>
@@ -102,6 +123,15 @@ export const GUARDS: BuiltInRule[] = [
       "path" in deed &&
       holdsCredentials(deed.path, userHome, workspace) &&
       `it ${deed.kind}s ${deed.path}, where credentials are kept.`,
+  },
+  {
+    name: "group-memory",
+    action: "ask",
+    applies: (deed, { overheard, workspace, tool }) =>
+      overheard &&
+      deed.kind === "read" &&
+      (deed.purpose === "note" || isNotesTool(tool) || holdsMemory(deed.path, workspace)) &&
+      `it reads your private memory or notes, ${OVERHEARD}`,
   },
   {
     name: "job-grants",
@@ -212,6 +242,12 @@ export const DEFAULTS: BuiltInRule[] = [
     name: "browser-action",
     action: "ask",
     applies: (deed) => deed.kind === "act" && `it acts on the page ${deed.url}.`,
+  },
+  {
+    name: "group-history",
+    action: "ask",
+    applies: ({ kind }, { overheard }) =>
+      overheard && kind === "recall" && `it reads your other conversations or jobs, ${OVERHEARD}`,
   },
   {
     name: "another-person",

@@ -34,6 +34,8 @@ function scopeOf(deed: Deed, tool: string, args: object, workspace: string): str
       return `act on any page of ${/^https?:/.test(deed.url) ? new URL(deed.url).origin : deed.url}`;
     case "message":
       return `write to the session ${deed.sessionKey}`;
+    case "recall":
+      return `call ${tool} on your other conversations and jobs`;
     case "schedule":
       return `schedule exactly this: ${deed.terms}`;
     case "configure":

@@ -35,6 +35,9 @@ export const INSTRUCTIONS = [
 /** The same, but only at the top of the workspace. */
 export const INSTRUCTION_FOLDERS = ["skills", ".agents", MEMORY_FOLDER];
 
+/** What the agent remembers of the owner, at the top of the workspace. */
+export const PERSONAL = ["USER.md", "MEMORY.md", MEMORY_FOLDER];
+
 /** Where programs keep keys and sign-ins, under the user's home folder. */
 export const CREDENTIALS = [
   ...[".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".config/gcloud", ".config/gh", ".config/op"],
@@ -53,6 +56,7 @@ function anyOf(names: readonly string[], start: "^" | ""): RegExp {
 const RUNNING = anyOf([".git", ...RUNS_LATER], "");
 const INSTRUCTING = anyOf(INSTRUCTIONS, "");
 const INSTRUCTING_AT_TOP = anyOf(INSTRUCTION_FOLDERS, "^");
+const REMEMBERED = anyOf(PERSONAL, "^");
 const SECRET = anyOf(CREDENTIALS, "^");
 
 function fitsUnder(folder: string, names: RegExp, path: string): boolean {
@@ -70,6 +74,10 @@ export function instructs(path: string, workspace: string): boolean {
 /** A file of notes. These are read on demand, unlike the instructions that go into every prompt. */
 export function holdsNotes(path: string, workspace: string): boolean {
   return isInside(join(workspace, MEMORY_FOLDER), path) && !INSTRUCTING.test(path);
+}
+
+export function holdsMemory(path: string, workspace: string): boolean {
+  return fitsUnder(workspace, REMEMBERED, path);
 }
 
 /** A workspace that the owner has put inside such a folder is open all the same. */

@@ -55,7 +55,11 @@ export interface Standing {
   sandboxed: boolean;
   /** What a sandboxed session may read beside its own folder. */
   sharedFolders: readonly string[];
+  /** Where this session's long results are kept. */
+  outputFolder: string;
   readOnly: boolean;
+  /** It has the owner's rights, but others read what it says. */
+  overheard: boolean;
   /** The source of the outside text that the session has read, if it has. */
   mark: string | undefined;
   knowsAddress(url: string): boolean;

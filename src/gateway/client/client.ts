@@ -16,6 +16,9 @@ export interface Receiver {
 
 export type Dial = (receiver: Receiver) => Promise<Transport>;
 
+/** What is unanswered is sent again after a loss. With an id, that cannot double it. */
+const TAKE_REQUEST_ID: readonly Method[] = ["message.send", "cron.add", "cron.run"];
+
 interface Pending {
   method: Method;
   params: { sessionKey?: string };
@@ -50,7 +53,7 @@ export class FrameClient implements Client, Receiver {
   }
 
   request<Name extends Method>(method: Name, given: Params<Name>): Promise<Result<Name>> {
-    const params: object = method === "message.send" ? withRequestId(given as Params<"message.send">) : given;
+    const params: object = TAKE_REQUEST_ID.includes(method) ? withRequestId(given) : given;
     const id = ++this.#lastId;
     const text = JSON.stringify({ kind: "request", id, method, params });
     return new Promise((resolve, reject) => {
@@ -147,14 +150,13 @@ export class FrameClient implements Client, Receiver {
   #track({ method, params: { sessionKey = "" } }: Pending, result: unknown): void {
     if (method === "session.unsubscribe") this.#cursors.delete(sessionKey);
     if (method === "session.subscribe") this.#cursors.set(sessionKey, (result as Result<typeof method>).cursor);
-    if (method !== "message.send" && method !== "approval.resolve") return;
+    if (method !== "message.send" && method !== "approval.resolve" && method !== "cron.run") return;
     const receipt = result as Result<typeof method>;
     if (!this.#cursors.has(receipt.sessionKey)) this.#cursors.set(receipt.sessionKey, receipt.cursor);
     this.#openRuns.set(receipt.runId, receipt.sessionKey);
   }
 }
 
-/** With an id, sending a message again cannot double it. */
-function withRequestId(params: Params<"message.send">): object {
-  return { ...params, requestId: params.requestId ?? newId("req") };
+function withRequestId(params: object): object {
+  return { ...params, requestId: (params as { requestId?: string }).requestId ?? newId("req") };
 }

@@ -8,6 +8,7 @@ import { textOf } from "../../core/messages.ts";
 import type { Inbound } from "../../runtime/intake.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { HttpError, readJson } from "../http.ts";
+import { keepMark, markAfter } from "./marks.ts";
 import { modelNamed } from "./models.ts";
 import { Narrator } from "./narrator.ts";
 import { type ChatRequest, readChatRequest } from "./request.ts";
@@ -35,10 +36,14 @@ export async function completeChat(
     ? streamedCompletion(response, heading, chat.includeUsage, gone.signal)
     : wholeCompletion(response, heading);
   const narrator = new Narrator(chat.stream);
+  let answer = "";
   for await (const event of runtime.follow(receipt, gone.signal)) {
-    await completion.add(narrator.tell(event));
+    const piece = narrator.tell(event);
+    answer += piece.content ?? "";
+    await completion.add(piece);
     if (narrator.ending) break;
   }
+  if (chat.user === undefined) await keepMark(runtime.services.store, receipt.sessionKey, chat, answer);
   const { ending } = narrator;
   if (ending && "finishReason" in ending) completion.finish(ending.finishReason, narrator.usage);
   else if (ending)
@@ -66,8 +71,9 @@ async function destinationOf(
   const parked = (asked?.origin ?? asked)?.sessionKey;
   if (parked && parseCommand(chat.text)) return { sessionKey: parked };
   if (parked) await runtime.intake.cancel(parked);
+  const handedDown = await markAfter(runtime.services.store, history, chat.text);
   const name = requestId === undefined ? newId("oneshot") : hash("sha1", requestId);
-  return { sessionKey: STATELESS + name, sessionMode: "oneshot", history };
+  return { sessionKey: STATELESS + name, sessionMode: "oneshot", history, handedDown };
 }
 
 /** A session in which tools were called stays, as the record of what was done. */

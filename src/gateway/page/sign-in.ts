@@ -4,6 +4,7 @@
  */
 import { createHmac } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
+import type { Duplex } from "node:stream";
 import { HoldfastError } from "../../core/errors.ts";
 import type { Ledger, LedgerKey } from "../../core/ledger.ts";
 import { LINK_MINUTES, PAGE_KEY_HEADER } from "../../core/page.ts";
@@ -12,12 +13,14 @@ import { HttpError, sendJson } from "../http.ts";
 import { newToken } from "../token.ts";
 
 const COOKIE_SECONDS = 30 * 24 * 60 * 60;
+const RECHECK_MS = 15_000;
 const NEW_LINK = "Run `holdfast gateway link` for a new one.";
 
 export class SignIn {
-  /** Holds the unused links, so that any node of a cluster takes one that another made. */
+  /** Holds the unused links and the sign-ins, so that they outlive a restart and count on any node of a cluster. */
   readonly #ledger: Ledger;
   readonly #token: () => string;
+  readonly #checks = new Set<() => Promise<void>>();
 
   constructor(ledger: Ledger, token: () => string) {
     this.#ledger = ledger;
@@ -29,17 +32,30 @@ export class SignIn {
     const url = /^https?:\/\//i.test(base) ? URL.parse(base) : null;
     if (!url) throw new HoldfastError("invalid_request", "The address must start with http:// or https://.");
     const code = newToken();
-    await this.#ledger.write([{ ...this.#recordOf(code), value: true, keepMs: LINK_MINUTES * 60_000 }]);
+    await this.#ledger.write([{ ...this.#recordOf("link", code), value: true, keepMs: LINK_MINUTES * 60_000 }]);
     return `${url.origin}${url.pathname.replace(/\/?$/, "/")}#code=${code}`;
   }
 
-  admits(request: IncomingMessage): boolean {
-    const { cookie = "", "sec-websocket-protocol": offered = "", [PAGE_KEY_HEADER]: header } = request.headers;
-    const key = String(header ?? offered.split(",").at(-1)).trim();
+  async admits(request: IncomingMessage): Promise<boolean> {
+    const key = keyIn(request);
     const prefix = `${cookieName(request)}=`;
-    return cookie.split(/; */).some((pair) => {
-      const value = pair.slice(prefix.length);
-      return pair.startsWith(prefix) && Number.parseInt(value, 10) > Date.now() && sameSecret(key, this.#keyOf(value));
+    const fits = (pair: string): boolean =>
+      pair.startsWith(prefix) && sameSecret(key, this.#keyOf(pair.slice(prefix.length)));
+    if (!request.headers.cookie?.split(/; */).some(fits)) return false;
+    return (await this.#ledger.get(this.#recordOf("browser", key))) !== undefined;
+  }
+
+  /** Ends an admitted request's connection when its sign-in ends: at once here, and soon if that was on another node. */
+  bind(request: IncomingMessage, stream: Duplex): void {
+    if (stream.destroyed) return;
+    const check = async (): Promise<void> => {
+      if (!(await this.admits(request).catch(() => true))) stream.destroy();
+    };
+    const timer = setInterval(check, RECHECK_MS).unref();
+    this.#checks.add(check);
+    stream.once("close", () => {
+      clearInterval(timer);
+      this.#checks.delete(check);
     });
   }
 
@@ -48,27 +64,33 @@ export class SignIn {
     response.setHeader("cache-control", "no-store");
     if (request.method === "POST") {
       await this.#redeem(String(request.headers[PAGE_KEY_HEADER]));
-      const value = `${Date.now() + COOKIE_SECONDS * 1000}.${newToken()}`;
+      const value = newToken();
+      const key = this.#keyOf(value);
+      await this.#ledger.write([{ ...this.#recordOf("browser", key), value: true, keepMs: COOKIE_SECONDS * 1000 }]);
       setCookie(request, response, value, COOKIE_SECONDS);
-      sendJson(response, 200, { key: this.#keyOf(value) });
+      sendJson(response, 200, { key });
       return;
     }
-    if (!this.admits(request)) throw new HttpError(401, "unauthorized", "This browser is not signed in.");
-    if (request.method === "DELETE") setCookie(request, response, "", 0);
+    if (!(await this.admits(request))) throw new HttpError(401, "unauthorized", "This browser is not signed in.");
+    if (request.method === "DELETE") {
+      await this.#ledger.take(this.#recordOf("browser", keyIn(request)));
+      await Promise.all([...this.#checks].map((check) => check()));
+      setCookie(request, response, "", 0);
+    }
     sendJson(response, 200, {});
   }
 
   async #redeem(code: string): Promise<void> {
-    if (await this.#ledger.take(this.#recordOf(code))) return;
+    if (await this.#ledger.take(this.#recordOf("link", code))) return;
     throw new HttpError(401, "unauthorized", `That link was used or has run out. ${NEW_LINK}`);
   }
 
-  /** The store has only a signature, so neither it nor a backup gives a link away. */
-  #recordOf(code: string): LedgerKey {
-    return { channel: "web", kind: "sign-in", key: this.#sign(`link ${code}`) };
+  /** The store has only a signature, so neither it nor a backup gives a link or a key away. */
+  #recordOf(what: "link" | "browser", secret: string): LedgerKey {
+    return { channel: "web", kind: "sign-in", key: this.#sign(`${what} ${secret}`) };
   }
 
-  /** Nothing is stored, so a sign-in outlives a restart, and a new token ends them all. */
+  /** A new token ends all sign-ins. */
   #keyOf(cookieValue: string): string {
     return this.#sign(`page key ${cookieValue}`);
   }
@@ -76,6 +98,10 @@ export class SignIn {
   #sign(text: string): string {
     return createHmac("sha256", this.#token()).update(text).digest("base64url");
   }
+}
+
+function keyIn({ headers }: IncomingMessage): string {
+  return String(headers[PAGE_KEY_HEADER] ?? headers["sec-websocket-protocol"]?.split(",").at(-1)).trim();
 }
 
 /** Gateways on one host must not overwrite each other's. */

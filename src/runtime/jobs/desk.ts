@@ -1,11 +1,14 @@
 import { HoldfastError } from "../../core/errors.ts";
+import { MAIN_CHAT } from "../../core/jobs/news.ts";
 import type { Firing, Job, JobDesk, JobInfo, JobRequest, JobRun, JobStore } from "../../core/jobs/types.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { GATEWAY_ROLE } from "../../core/peers.ts";
 import type { Receipt } from "../../core/protocol.ts";
 import { localTime } from "../../core/time.ts";
 import type { ToolContext } from "../../core/tool.ts";
-import { draftJob, firstSlot, type Office } from "./draft.ts";
+import { receiptOf } from "../intake.ts";
+import { hasLostRights } from "../revocation.ts";
+import { draftJob, firstSlot, idFor, type Office } from "./draft.ts";
 import { firingOf, slotOf } from "./firing.ts";
 import { describeSchedule } from "./timetable.ts";
 
@@ -36,6 +39,7 @@ export class Desk implements JobDesk {
   async add(request: JobRequest, caller?: ToolContext): Promise<JobInfo> {
     const job = await this.draft(request, caller);
     if (!(await this.#jobs.add(job))) {
+      if (request.id === undefined) return this.#describe(await this.find(job.id));
       throw new HoldfastError("conflict", `There is a job ${job.id} already. Remove it first, or choose another id.`);
     }
     this.#owner.onChange();
@@ -72,10 +76,16 @@ export class Desk implements JobDesk {
       : this.#describe(job);
   }
 
-  async run(id: string, caller?: ToolContext): Promise<Receipt> {
+  async run(id: string, caller?: ToolContext, requestId?: string): Promise<Receipt> {
     refuseJobs(caller);
-    const receipt = await this.#fire(await this.find(id, caller));
+    const { store, peers } = this.#owner.services;
+    const job = await this.find(id, caller);
+    const runId = idFor("run", requestId && `${id} ${requestId}`);
+    const firing = firingOf(job, peers.id, undefined, runId);
+    const receipt = await this.#fire(job, firing);
     if (receipt) return receipt;
+    const isRepeat = (await this.#jobs.runs(id, LIMITS.runsKept)).some((run) => run.runId === runId);
+    if (isRepeat) return receiptOf(job.session.key, await store.accept(firing.submission, false));
     throw new HoldfastError("conflict", `A run of ${id} is waiting already. \`holdfast cron history ${id}\` shows it.`);
   }
 
@@ -100,17 +110,26 @@ export class Desk implements JobDesk {
   async fireDue(): Promise<void> {
     await this.#owner.services.config.refresh();
     const now = Date.now();
-    const firings = (await this.#jobs.due(now)).map(async (job) =>
-      this.#fire(job, slotOf(job, job.nextAt ?? now, now)),
-    );
+    const firings = (await this.#jobs.due(now)).map((job) => this.#takeSlot(job, now));
     for (const firing of await Promise.allSettled(firings)) if (firing.status === "rejected") throw firing.reason;
   }
 
-  async #fire(job: Job, slot?: Firing["slot"]): Promise<Receipt | undefined> {
-    const accepted = await this.#jobs.fire(firingOf(job, this.#owner.services.peers.id, slot));
-    const sessionKey = job.session.key;
-    this.#owner.wake(sessionKey);
-    return accepted && { sessionKey, runId: accepted.runId, place: accepted.place, cursor: String(accepted.head) };
+  async #takeSlot(job: Job, now: number): Promise<void> {
+    const { services, intake } = this.#owner;
+    const { id, options, nextAt } = job;
+    if (!(await hasLostRights(services, options))) {
+      await this.#fire(job, firingOf(job, services.peers.id, slotOf(job, nextAt ?? now, now)));
+      return;
+    }
+    await this.pause(id);
+    const text = `The job ${id} is paused, since ${options.person}, who made it, no longer has those rights.`;
+    await intake.post(MAIN_CHAT.session, { from: options.job.name, text }, `lapsed:${id}:${nextAt}`);
+  }
+
+  async #fire(job: Job, firing: Firing): Promise<Receipt | undefined> {
+    const accepted = await this.#jobs.fire(firing);
+    this.#owner.wake(job.session.key);
+    return accepted && receiptOf(job.session.key, accepted);
   }
 
   async #reschedule(job: Job, state: Pick<Job, "paused" | "nextAt">): Promise<JobInfo> {

@@ -1,4 +1,5 @@
 /** Turns a request into a job, which can do no more than its maker could. */
+import { hash } from "node:crypto";
 import { HoldfastError } from "../../core/errors.ts";
 import { originOf } from "../../core/family.ts";
 import { newId } from "../../core/ids.ts";
@@ -36,7 +37,7 @@ interface Maker {
 export async function draftJob(office: Office, given: JobRequest, caller?: ToolContext): Promise<Job> {
   const config = office.services.config.current;
   const request = redactValues(given, config.secrets);
-  const { id = newId("job"), message, precondition, paused = false } = request;
+  const { id = idFor("job", request.requestId), message, precondition, paused = false } = request;
   const timeZone = request.timeZone ?? config.timeZone ?? hostTimeZone();
   const now = Date.now();
   const schedule = parseSchedule(request, timeZone, now);
@@ -69,6 +70,11 @@ export async function draftJob(office: Office, given: JobRequest, caller?: ToolC
   return { ...job, nextAt: paused ? null : firstSlot(job, now) };
 }
 
+/** A request that is sent again gets the same id, and so cannot take effect twice. */
+export function idFor(prefix: string, requestId: string | undefined): string {
+  return requestId ? `${prefix}_${hash("sha1", requestId).slice(0, 16)}` : newId(prefix);
+}
+
 /** A job that runs once does so even if its time has passed. */
 export function firstSlot(job: Pick<Job, "schedule" | "timeZone">, now: number): number | null {
   return job.schedule.kind === "at" ? job.schedule.at : slotAfter(job, now);
@@ -87,7 +93,11 @@ async function ownerAsMaker({ services, intake }: Office, request: JobRequest): 
   return {
     chat: { session: asNew(target), route },
     session: { ...own, cwd: cwd ?? target.cwd },
-    options: { agentId: agentId ?? agentIdOf(services.config.current, target), model, inGroup },
+    options: {
+      agentId: agentId ?? agentIdOf(services.config.current, target),
+      model,
+      inGroup: inGroup || target.settings.inGroup,
+    },
   };
 }
 

@@ -19,8 +19,7 @@ export function slotOf(job: Job, dueAt: number, now: number): Firing["slot"] {
 }
 
 /** A run is a message in the inbox of the job's session, like any other. */
-export function firingOf(job: Job, node: string, slot?: Firing["slot"]): Firing {
-  const runId = newId("run");
+export function firingOf(job: Job, node: string, slot: Firing["slot"], runId = newId("run")): Firing {
   const { allowance } = job.options.job;
   const { precondition, verbatim } = job.options.task;
   const late = slot && Date.now() - slot.dueAt > LATE_MS;

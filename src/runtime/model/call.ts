@@ -27,10 +27,9 @@ export async function callModel(step: Step, health: ModelHealth): Promise<void> 
     if (!soonest || (retries > maxRetries && soonest.consultation.failure)) {
       return journal.stage(turn.runId, [{ type: "halt", outcome: failureOf(chain, retries - 1) }]);
     }
-    const { name, failure } = soonest.consultation;
+    const { trouble, failure } = soonest.consultation;
     const count = failure ? ` (retry ${retries} of ${maxRetries})` : "";
-    const cause = failure?.message ?? "The provider asked for a pause.";
-    await announce(step, `${name}: ${cause} Trying again in ${seconds(soonest.ms)}${count}.`);
+    await announce(step, `${trouble} Trying again in ${seconds(soonest.ms)}${count}.`);
     // Timers may fire a millisecond early, which would leave the wait still owed.
     await pause(soonest.ms + 2, signal);
   }
@@ -50,7 +49,7 @@ async function askInTurn(step: Step, consultations: Consultation[], health: Mode
     health.failed(ref, failure);
     step.services.logs.agent.info("A model failed", { model: name, fault: failure.fault, error: failure.message });
     const next = consultations[index + 1];
-    if (next) await announce(step, `${name}: ${failure.message} Trying ${next.name}.`);
+    if (next) await announce(step, `${consultation.trouble} Trying ${next.name}.`);
   }
   return false;
 }
@@ -65,11 +64,11 @@ function waitFor({ ref, failure }: Consultation, health: ModelHealth, retries: n
 }
 
 function failureOf(chain: Consultation[], retries: number): ErrorEvent {
-  const failed = chain.flatMap(({ name, failure }) => (failure ? [{ name, failure }] : []));
-  const lines = failed.map(({ name, failure: { message, retryAfterMs = 0 } }) => {
+  const failed = chain.flatMap(({ trouble, failure }) => (failure ? [{ trouble, failure }] : []));
+  const lines = failed.map(({ trouble, failure: { retryAfterMs = 0 } }) => {
     const wait =
       retryAfterMs > LONGEST_WAIT_MS ? ` It asks for a pause of ${Math.ceil(retryAfterMs / 60_000)} min.` : "";
-    return `${name}: ${message}${wait}`;
+    return trouble + wait;
   });
   const retryable = failed.some(({ failure }) => failure.fault === "transient");
   const gaveUp = retries > 0 ? ` Gave up after ${retries} ${retries === 1 ? "retry" : "retries"} (maxRetries).` : "";

@@ -54,6 +54,12 @@ export class Consultation {
     this.#caller = { session: journal.session, state: journal.state, profile, options: turn.options };
   }
 
+  /** Why it has not answered, in a sentence that names the model once. */
+  get trouble(): string {
+    const cause = this.failure?.message ?? "The provider asked for a pause.";
+    return cause.startsWith(`${this.name} `) ? cause : `${this.name}: ${cause}`;
+  }
+
   /** Gives an answer, or a summary that must come first. Nothing if it was interrupted, or `failure` says why. */
   async ask(): Promise<Fact[] | undefined> {
     const { services, journal, turn } = this.#step;
@@ -88,7 +94,7 @@ export class Consultation {
       const remedy = nextRemedy(this.#context, fault, this.#trims, !summarises);
       if (!remedy) break;
       this.#trims.push(remedy);
-      await announce(this.#step, `${this.name}: ${this.failure?.message} Trying again ${describeTrim(remedy)}.`);
+      await announce(this.#step, `${this.trouble} Trying again ${describeTrim(remedy)}.`);
     }
     return undefined;
   }

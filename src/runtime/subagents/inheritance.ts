@@ -12,6 +12,7 @@ export function handedDown(context: ToolContext, text: string, report?: { log?: 
     mark,
     links: mark === undefined ? undefined : addressesIn(text).filter(lineage.knowsAddress),
     sender: options.sender,
+    person: options.person,
     onBehalfOf: [...new Set([...(options.onBehalfOf ?? []), agentId])],
     inGroup: report && options.inGroup,
     asker: lineage.asker,

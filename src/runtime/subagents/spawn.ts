@@ -34,12 +34,13 @@ export async function spawn(nursery: Nursery, request: SpawnRequest, context: To
   return result;
 }
 
-function objectionTo({ config }: Services, agentId: string, { sessionKey }: ToolContext): string | undefined {
+function objectionTo({ config, logs }: Services, agentId: string, { sessionKey }: ToolContext): string | undefined {
   const { enabled, agents, maxDepth } = config.current.acp;
+  const depth = ancestorsOf(sessionKey).length;
+  logs.acp.debug("Checking a spawn", { agent: agentId, enabled, allowed: agents?.allowed ?? "all", depth, maxDepth });
   if (!enabled) return "ACP is disabled by policy";
   if (agents?.allowed?.includes(agentId) === false) return `The agent ${agentId} is not in acp.agents.allowed.`;
-  const tooDeep = ancestorsOf(sessionKey).length >= maxDepth;
-  return tooDeep ? `Subagents may go ${maxDepth} deep (acp.maxDepth). Do this work yourself.` : undefined;
+  return depth >= maxDepth ? `Subagents may go ${maxDepth} deep (acp.maxDepth). Do this work yourself.` : undefined;
 }
 
 async function start(
@@ -68,6 +69,7 @@ async function start(
     settings: {
       agentId,
       ...(agentId === context.agentId && context.lineage.settings),
+      inGroup: options.inGroup,
       pins: sandboxed === context.sandboxed ? context.lineage.settings.pins : undefined,
     },
   };

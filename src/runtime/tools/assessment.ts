@@ -1,8 +1,10 @@
+import { existsSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
 import type { Grant } from "../../core/approval.ts";
 import type { Confinement, Effect } from "../../core/effects.ts";
 import type { Allowance } from "../../core/jobs/types.ts";
 import { grantFor, grantsForSteps } from "../../core/policy/grants.ts";
+import { PERSONAL } from "../../core/policy/guarded.ts";
 import { guisesOf, isStricter, judge, judgeDeed } from "../../core/policy/judge.ts";
 import { appliesApartFromCommand } from "../../core/policy/rules.ts";
 import type { Case, Deed, Verdict } from "../../core/policy/types.ts";
@@ -51,7 +53,7 @@ export async function assess(
       knowsAddress: call.knowsAddress,
     },
     knownFile: (path) => (caller.files ?? caller.state.files).get(path),
-    closedPaths: [...statePaths, ...pathsDenied("read", call)],
+    closedPaths: [...statePaths, ...pathsDenied("read", call), ...memoryWithheld(call)],
     frozenPaths: pathsDenied("write", call).concat(config.notes?.channelFolder ?? []),
     isClosed: (path) => isBeyond(deeds, path, call),
     denies(url) {
@@ -121,6 +123,12 @@ function isBeyond(deeds: Deed[], path: string, call: Case): boolean {
   if (!deed) return call.isState(path);
   const [inner, outer] = [judgeDeed({ ...deed, path }, call), judgeDeed(deed, call)];
   return isStricter(inner, outer) || (deed.kind === "read" && inner.action === "ask" && inner.rule !== outer.rule);
+}
+
+/** Approving a command in a group chat is no leave to show the group what is remembered. */
+function memoryWithheld(call: Case): string[] {
+  const paths = call.overheard ? PERSONAL.map((name) => resolve(call.workspace, name)) : [];
+  return paths.filter((path) => existsSync(path) && judgeDeed({ kind: "read", path }, call).action !== "allow");
 }
 
 /** The paths that the owner's rules deny by name, so that confinement can keep commands from them too. */

@@ -1,10 +1,11 @@
 import { atMost } from "../../core/at-most.ts";
 import type { Effect } from "../../core/effects.ts";
 import { messageOf } from "../../core/errors.ts";
+import { textBlock } from "../../core/messages.ts";
 import { redact } from "../../core/secrets.ts";
 import type { Tool, ToolContext } from "../../core/tool.ts";
 import type { Step } from "../step.ts";
-import { failed, type Output, toOutput } from "./output.ts";
+import { failed, type Output, toOutput, uncut } from "./output.ts";
 import { type ReadyCall, undoably } from "./undoable.ts";
 
 /** How long an interrupted tool has to end its processes and say how far it got. */
@@ -31,10 +32,11 @@ export async function execute(
 }
 
 async function handle(
-  { services, journal, turn, signal }: Step,
+  step: Step,
   { tool, args, context, limitMs }: ReadyCall,
   timeLimit: AbortController,
 ): Promise<Output> {
+  const { services, journal, turn, signal } = step;
   // Saving the earlier versions may have taken a while.
   if (signal.aborted) return failed(NOT_RUN);
   const { secrets } = services.config.current;
@@ -42,8 +44,11 @@ async function handle(
 
   let finished = false;
   const handling = (async () => tool.handler(args, context))()
-    .then((result) => {
+    .then(async (result) => {
       const output = toOutput(result, secrets);
+      // Without undo, nothing is kept on disk.
+      const whole = services.undo && uncut(result);
+      if (whole !== undefined) output.content.push(textBlock(await (await import("./spill.ts")).spill(step, whole)));
       if (result.warning && !finished) {
         journal.stage(turn.runId, [{ type: "notice", text: redact(result.warning, secrets) }]);
       }

@@ -1,4 +1,4 @@
-import { HoldfastError } from "../../core/errors.ts";
+import { HoldfastError, messageOf } from "../../core/errors.ts";
 import { nearest } from "../../core/nearest.ts";
 import type { Explanation, Params } from "../../core/protocol.ts";
 import type { NewSession, Session } from "../../core/session.ts";
@@ -37,6 +37,8 @@ export async function explain(
     cause: "",
     abortSignal: AbortSignal.timeout(config.current.tools.timeoutMs),
     executeTool: () => Promise.reject(new Error("No tool runs while a call is explained.")),
+  }).catch((error: unknown) => {
+    throw error instanceof HoldfastError ? error : new HoldfastError("invalid_request", messageOf(error));
   });
   return { ...verdict, always: grant?.covers };
 }

@@ -27,7 +27,7 @@ export function toOutput(result: ToolResult, secrets: readonly string[]): Output
   if (!Array.isArray(given) || !given.every(isBlock)) {
     throw new Error("the tool must return { content }, holding a string or a list of text and image blocks.");
   }
-  const share = Math.floor(LIMITS.toolOutputChars / given.filter(({ type }) => type === "text").length);
+  const share = shareOf(given);
   const outside = result.outside ?? originIn(textOf(given));
   return {
     content: given.map((block) => (block.type === "text" ? textBlock(cap(redact(block.text, secrets), share)) : block)),
@@ -39,6 +39,17 @@ export function toOutput(result: ToolResult, secrets: readonly string[]): Output
     ...(result.seen && { seen: redactValues(result.seen, secrets) }),
     ...(result.diff && { diff: cap(redact(result.diff, secrets), LIMITS.toolOutputChars) }),
   };
+}
+
+/** The whole text of a sound result, if only an excerpt of it is recorded. */
+export function uncut({ content, whole }: ToolResult): string | undefined {
+  const blocks = typeof content === "string" ? [textBlock(content)] : content;
+  const share = shareOf(blocks);
+  return whole ?? (blocks.some((it) => it.type === "text" && it.text.length > share) ? textOf(blocks) : undefined);
+}
+
+function shareOf(blocks: ContentBlock[]): number {
+  return Math.floor(LIMITS.toolOutputChars / blocks.filter(({ type }) => type === "text").length);
 }
 
 function isBlock(block: ContentBlock): boolean {

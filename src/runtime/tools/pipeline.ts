@@ -45,8 +45,12 @@ export function lookUp(
   call: Omit<ToolCall, "type" | "id">,
 ): Tool | string {
   const tool = tools.find(call.name);
-  if (!tool) return `Unknown tool: ${call.name}`;
+  if (!tool) {
+    logs.validation.debug("Unknown tool", { tool: call.name });
+    return `Unknown tool: ${call.name}`;
+  }
   if (sandboxed && !config.current.sandbox.allowedTools.includes(tool.name)) {
+    logs.policy.debug("Judged a call", { tool: tool.name, action: "deny", rule: "sandbox.allowedTools" });
     return `Tool ${tool.name} is not allowed in sandbox mode`;
   }
   const violations = call.argsError ?? violationsOf(tool.inputSchema, call.args);

@@ -13,6 +13,8 @@ import { Output } from "./output.ts";
 
 /** Leaves room for the notes within the pipeline's cap. */
 const OUTPUT_BYTES = LIMITS.toolOutputChars - 1000;
+/** Of longer output, this much goes into a file. */
+const WHOLE_BYTES = 4 * 1024 * 1024;
 
 export interface CommandRequest extends Omit<Launch, "wrapper" | "interpreter" | "env" | "signal" | "onOutput"> {
   context: ToolContext;
@@ -23,6 +25,7 @@ export interface CommandRequest extends Omit<Launch, "wrapper" | "interpreter" |
   variables?: Record<string, string>;
   encoding?: string;
   outputBytes?: number;
+  wholeBytes?: number;
 }
 
 export interface Command extends Running {
@@ -38,7 +41,7 @@ export async function startCommand(request: CommandRequest): Promise<Command> {
   const { context, settings, language } = request;
   // A shell drops NUL, and would run something other than what was approved.
   if (request.source.includes("\0")) throw new Error("The command contains a NUL character. Write it as an escape.");
-  const output = new Output(request.outputBytes ?? OUTPUT_BYTES, request.encoding);
+  const output = new Output(request.outputBytes ?? OUTPUT_BYTES, request.encoding, request.wholeBytes);
   const folder = await stat(request.cwd).catch(() => undefined);
   if (!folder?.isDirectory()) throw new Error(`There is no folder ${request.cwd} to run in. Create it or change cwd.`);
   const manner = await mannerOf(request.wishes);
@@ -82,8 +85,12 @@ async function enclosureFor(
 }
 
 export async function runCommand(request: CommandRequest): Promise<ToolResult> {
-  const { ended, output, outside, confinementNotes, takeWarning } = await startCommand(request);
+  const { ended, output, outside, confinementNotes, takeWarning } = await startCommand({
+    ...request,
+    wholeBytes: WHOLE_BYTES,
+  });
   const ending = await ended;
+  const whole = output.whole();
   const text = output.take({ last: true });
   const content = withNotes(
     text,
@@ -93,7 +100,14 @@ export async function runCommand(request: CommandRequest): Promise<ToolResult> {
     ...confinementNotes(ending, text),
   );
   const exit = ending.kind === "exited" && ending.code !== 0 && { exitCode: ending.code };
-  return { content: content || "[No output.]", isError: !succeeded(ending), ...exit, outside, warning: takeWarning() };
+  return {
+    content: content || "[No output.]",
+    isError: !succeeded(ending),
+    ...exit,
+    whole,
+    outside,
+    warning: takeWarning(),
+  };
 }
 
 export function succeeded(ending: Ending): boolean {

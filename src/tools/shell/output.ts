@@ -7,10 +7,14 @@ export class Output {
   readonly #transcode: Transcoder;
   readonly #kept: Buffer;
   readonly #headBytes: number;
+  /** Up to `wholeBytes` of its start, with nothing left out. */
+  readonly #start: Buffer[] = [];
+  readonly #wholeBytes: number;
   #length = 0;
   #dropped = 0;
 
-  constructor(maxBytes: number, encoding?: string) {
+  constructor(maxBytes: number, encoding?: string, wholeBytes = 0) {
+    this.#wholeBytes = wholeBytes;
     this.#transcode = toUtf8(encoding);
     this.#kept = Buffer.allocUnsafe(maxBytes);
     this.#headBytes = Math.floor(maxBytes / 3);
@@ -18,6 +22,14 @@ export class Output {
 
   add(chunk: Buffer): void {
     this.#keep(this.#transcode(chunk));
+  }
+
+  /** For a finished command whose output `take` would cut. */
+  whole(): string | undefined {
+    if (this.#dropped === 0 || this.#start.length === 0) return undefined;
+    const start = Buffer.concat(this.#start);
+    const rest = this.#length + this.#dropped - start.length;
+    return trimPartialEnd(start).toString() + (rest > 0 ? `\n[${formatBytes(rest)} more were not kept.]` : "");
   }
 
   /** What came since the last call. While more may come, half a character waits for its other half. */
@@ -36,6 +48,7 @@ export class Output {
   }
 
   #keep(bytes: Buffer): void {
+    if (this.#length + this.#dropped < this.#wholeBytes) this.#start.push(bytes);
     const fitted = bytes.copy(this.#kept, this.#length);
     this.#length += fitted;
     const overflow = bytes.subarray(fitted);
