@@ -134,6 +134,8 @@ export interface Store {
   /** With `claim`, the same transaction takes the session's lease for the submitting node if it is free. */
   accept(submission: Submission, claim: boolean): Promise<Acceptance>;
   inbox(key: string, afterId: number): Promise<InboxItem[]>;
+  /** The runs of the messages in the inbox, in order, without reading the messages. */
+  waitingRuns(key: string): Promise<string[]>;
   /** Takes a lease that is free or held by `deposed`. Gives nothing when the session has no work. */
   claim(key: string, node: string, deposed?: string): Promise<Claim | { heldBy: string } | undefined>;
   /** Gives the items that arrived after `inboxSeen`. When the lease is lost, nothing is written. */
@@ -152,6 +154,7 @@ export interface Store {
 
   /** Those that nobody has answered. With `above`, only of the sessions whose keys begin with it and a colon. */
   pendingApprovals(above?: string): Promise<Approval[]>;
+  countPendingApprovals(): Promise<number>;
   hasGrant(id: string): Promise<boolean>;
   addGrant(grant: Grant): Promise<void>;
   listGrants(): Promise<Grant[]>;

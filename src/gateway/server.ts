@@ -97,7 +97,7 @@ export class Gateway implements Site {
       uptimeSeconds: Math.round(process.uptime()),
       connections: (await this.#sockets)?.count ?? 0,
       unfinishedSessions: (await store.unfinishedSessions()).length,
-      pendingApprovals: (await store.pendingApprovals()).length,
+      pendingApprovals: await store.countPendingApprovals(),
       mcpServers: await mcp.status(),
       channels: await this.#admin.hub.status(),
       ...(cluster && { nodes: await cluster.nodes() }),

@@ -7,7 +7,6 @@ import { newId } from "../core/ids.ts";
 import {
   type ChangeInput,
   type Input,
-  isMessage,
   type MessageInput,
   type PostInput,
   type TurnOptions,
@@ -168,7 +167,7 @@ export class Intake {
 
   /** The running turn, then those that wait. */
   async openRuns({ key, activeRun }: Session): Promise<string[]> {
-    const waiting = (await this.#services.store.inbox(key, 0)).filter(isMessage).map(({ runId }) => runId);
+    const waiting = await this.#services.store.waitingRuns(key);
     return [...new Set(activeRun ? [activeRun, ...waiting] : waiting)];
   }
 

@@ -1,5 +1,6 @@
 import { atMost } from "../core/at-most.ts";
 import { messageOf } from "../core/errors.ts";
+import { rest } from "../core/pace.ts";
 import type { Claim } from "../core/store.ts";
 import { Bell } from "./bell.ts";
 import type { Feed } from "./feed.ts";
@@ -115,6 +116,8 @@ export class Supervisor {
   async #drive(sessionKey: string, slot: Slot): Promise<void> {
     this.#slots.set(sessionKey, slot);
     const { cluster } = this.#services;
+    // Many sessions may wake at once, after a restart or for their jobs. They set off one at a time.
+    if (!slot.claim) await rest();
     let failures = 0;
     while (slot.claim || (slot.again && !this.#stopping)) {
       const given = slot.claim;

@@ -32,6 +32,10 @@ export class SqlJobs implements JobStore {
     return owner === undefined ? this.#where(`TRUE ${order}`) : this.#where(`owner = ? ${order}`, owner);
   }
 
+  finished(owner: string): Promise<Job[]> {
+    return this.#where("owner = ? AND next_at IS NULL AND paused = 0", owner);
+  }
+
   async reschedule(id: string, { paused, nextAt }: Pick<Job, "paused" | "nextAt">): Promise<void> {
     await this.#db.write((sql) =>
       sql.all("UPDATE jobs SET paused = ?, next_at = ? WHERE id = ?", Number(paused), nextAt, id),

@@ -143,7 +143,7 @@ export const MIGRATIONS: readonly string[] = [
     body TEXT NOT NULL
   );
   CREATE INDEX jobs_by_time ON jobs (next_at);
-  CREATE INDEX jobs_by_owner ON jobs (owner);
+  CREATE INDEX jobs_by_owner ON jobs (owner, next_at);
 
   CREATE TABLE job_runs (
     job_id TEXT NOT NULL,

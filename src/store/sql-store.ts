@@ -25,12 +25,14 @@ import { SqlLedger } from "./ledger.ts";
 import { type SessionRow, threadColumn, toSession } from "./rows.ts";
 import type { SqlSearch } from "./search.ts";
 import { BELOW, below, keysByUse } from "./session-keys.ts";
-import { accept, adopt, claim, commit, ensureSession, findSession, pendingItems } from "./transactions.ts";
+import { accept, adopt, claim, commit, ensureSession, findSession, pendingItems, queuedRuns } from "./transactions.ts";
 import { findTree } from "./trees.ts";
 import { spending, usageRows } from "./usage.ts";
 
 /** The search index catches up after this many entries, so that a search never has much left to do. */
 const INDEX_EVERY = 300;
+const ASKING = `sessions WHERE unfinished = 1 AND approval IS NOT NULL AND NOT EXISTS
+  (SELECT 1 FROM inbox WHERE session_key = sessions.key AND input IS NOT NULL AND type = 'decision')`;
 
 export class SqlStore implements Store {
   readonly jobs: SqlJobs;
@@ -124,6 +126,10 @@ export class SqlStore implements Store {
     return pendingItems(this.#db, key, afterId);
   }
 
+  async waitingRuns(key: string): Promise<string[]> {
+    return (await queuedRuns(this.#db, key)).filter(({ type }) => type === "message").map(({ run_id }) => run_id);
+  }
+
   claim(key: string, node: string, deposed?: string): ReturnType<Store["claim"]> {
     return this.#db.write((sql) => claim(sql, key, node, deposed), familyOf(key));
   }
@@ -174,9 +180,12 @@ export class SqlStore implements Store {
   }
 
   pendingApprovals(above?: string): Promise<Approval[]> {
-    const pending = `SELECT approval AS body FROM sessions WHERE unfinished = 1 AND approval IS NOT NULL AND NOT EXISTS
-      (SELECT 1 FROM inbox WHERE session_key = sessions.key AND input IS NOT NULL AND type = 'decision')`;
+    const pending = `SELECT approval AS body FROM ${ASKING}`;
     return above === undefined ? this.#documents(pending) : this.#documents(`${pending} AND ${BELOW}`, ...below(above));
+  }
+
+  async countPendingApprovals(): Promise<number> {
+    return (await this.#db.all(`SELECT 1 FROM ${ASKING}`)).length;
   }
 
   async hasGrant(id: string): Promise<boolean> {

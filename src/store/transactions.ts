@@ -190,7 +190,7 @@ async function append(sql: Sql, key: string, entry: Entry): Promise<void> {
   );
 }
 
-function queuedRuns(sql: Sql, key: string): Promise<{ run_id: string; type: string }[]> {
+export function queuedRuns(sql: Sql, key: string): Promise<{ run_id: string; type: string }[]> {
   return sql.all(
     "SELECT run_id, type FROM inbox WHERE session_key = ? AND input IS NOT NULL AND type IN ('message', 'change') ORDER BY id",
     key,

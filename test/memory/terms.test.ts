@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { excerptOf, matchingLines } from "../../src/core/search/excerpt.ts";
 import { parseQuery } from "../../src/core/search/query.ts";
-import { queryTerms, termsOf } from "../../src/core/search/terms.ts";
+import { queryTerms, stretchesOf, termsOf } from "../../src/core/search/terms.ts";
 import { TextIndex } from "../../src/core/search/text-index.ts";
 import { SEEDED } from "../core/simulation.ts";
 
@@ -69,4 +69,15 @@ test("an excerpt shows where the words come together", async () => {
     { line: 2, text: "The shed's Keys are under the pot." },
   ]);
   expect(() => parseQuery("?!")).toThrow("needs a word");
+});
+
+test("a long text has the same terms in stretches, and ASCII the same beside other scripts", () => {
+  fc.assert(
+    fc.property(fc.string({ unit: "grapheme" }), fc.string(), (any, ascii) => {
+      const long = `${".".repeat(19_997)}${any}`;
+      expect(stretchesOf(long).flatMap(termsOf)).toEqual(termsOf(long));
+      expect(termsOf(`${ascii} 猫`)).toEqual([...termsOf(ascii), "猫"]);
+    }),
+    { ...SEEDED, numRuns: 30 },
+  );
 });

@@ -108,6 +108,8 @@ export interface JobStore {
   get(id: string): Promise<Job | undefined>;
   /** The oldest first. */
   list(owner?: string): Promise<Job[]>;
+  /** Those that have no slot left, and are not paused. */
+  finished(owner: string): Promise<Job[]>;
   reschedule(id: string, state: Pick<Job, "paused" | "nextAt">): Promise<void>;
   remove(id: string): Promise<void>;
   nextDue(): Promise<number | undefined>;

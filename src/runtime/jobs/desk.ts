@@ -139,7 +139,7 @@ export class Desk implements JobDesk {
   }
 
   async #forgetFinished(person: string): Promise<void> {
-    const finished = (await this.#jobs.list(person)).filter((job) => stateOf(job) === "finished");
+    const finished = await this.#jobs.finished(person);
     const ended: { id: string; at: string }[] = [];
     for (const { id } of finished.length > LIMITS.finishedJobsKept ? finished : []) {
       const [last] = await this.#jobs.runs(id, 1);
