@@ -4,13 +4,7 @@ import { type Approval, type Decision, msUntilExpiry } from "../core/approval.ts
 import { HoldfastError } from "../core/errors.ts";
 import { descendsFrom, errandOf } from "../core/family.ts";
 import { newId } from "../core/ids.ts";
-import {
-  type ChangeInput,
-  type Input,
-  type MessageInput,
-  type PostInput,
-  type TurnOptions,
-} from "../core/inbox.ts";
+import type { ChangeInput, Input, MessageInput, PostInput, TurnOptions } from "../core/inbox.ts";
 import { type Message, textBlock } from "../core/messages.ts";
 import { type ModelRef, parseModelRef } from "../core/model.ts";
 import type { MessageRequest, Receipt, SessionChoice } from "../core/protocol.ts";
