@@ -44,7 +44,10 @@ export function conformance(start: () => Promise<StandIn>): void {
     const { place } = await chat.say("hello", { from: people.guest, file: { name: "a.bin", data: Buffer.of(0) } });
     const [, code] = /code is (\w+)/.exec((await chat.sees(place, "pairing code")).text) ?? [];
     expect(chat.model.requests).toEqual([]);
-    expect(await chat.run(["pairing", "approve", code.toLowerCase()])).toMatchObject({ code: 0 });
+    expect(await chat.run(["pairing", "approve", code.toLowerCase()])).toMatchObject({
+      code: 0,
+      stderr: expect.stringMatching(/a guest.*If that is you.*--owner/s),
+    });
     await chat.sees(place, "admitted as a guest");
     await chat.say("run it", { from: people.guest });
     await chat.sees(place, "Tool shell.exec is not allowed in sandbox mode");

@@ -237,3 +237,11 @@ test("with no command, the flags are those of the chat", async () => {
   expect(await run(["--cdw", "project"])).toMatchObject({ code: 2, stderr: expect.stringContaining("mean --cwd?") });
   expect((await run(["--cwd", "project", "session", "list"])).code).toBe(2);
 });
+
+test("a call on a note is shown by the note's name, and a long diff is cut", async () => {
+  const text = Array.from({ length: 24 }, (_, at) => `line ${at}`).join("\n");
+  const write = { name: "notes_write", args: { note: "Plan", text } };
+  const { run, root } = await installed(calling(write), { config: { notes: { vault: "~/vault" } } });
+  mkdirSync(join(root, "vault"));
+  expect((await run(["agent", "run", "note it"])).stderr).toMatch(/notes\.write Plan\n.*… 1 more line\n/s);
+});

@@ -62,3 +62,19 @@ test("reports that waited over a day for their channel are left out, and the cha
   expect(chat.textsIn(chat.dm)).toEqual(["Hello.", expect.stringContaining("are left out"), "Old news."]);
   expect((await runsOf(client, id)).slice(1).map(({ delivered }) => delivered)).toEqual([false, false, false]);
 });
+
+test("a job can report to an owner who has had no turn yet, whether named or just paired", async () => {
+  const chat = await chatting(startTelegram);
+  const { owner, guest, stranger } = chat.platform.people;
+  await chat.admitGuest(stranger, "owner");
+  await chat.admitGuest(guest);
+  for (const id of [owner, stranger]) {
+    const job = await addJob(chat.client, { sessionKey: `telegram:${id}`, verbatim: true, message: `Morning, ${id}.` });
+    await runNow(chat.client, job);
+    await chat.sees(chat.platform.directPlace(id), `Morning, ${id}.`);
+  }
+  await chat.say("Thanks.", { from: stranger });
+  await chat.sees(chat.platform.directPlace(stranger), "Hello.");
+  expect(chat.model.requests[0].raw).toContain(`Morning, ${stranger}.`);
+  await expect(addJob(chat.client, { sessionKey: `telegram:${guest}` })).rejects.toThrow("Nobody has written");
+});

@@ -12,7 +12,7 @@ const PROGRAMS = [
   {
     debian: "bubblewrap",
     here: !onLinux || found("bwrap"),
-    sign: /confine|precondition|--allow-command/i,
+    sign: /confine|precondition|--allow-command|doctor/i,
   },
   { debian: "procps", here: found("ps"), sign: /isRunning|allGone|"ps"/ },
   { debian: "git", here: found("git"), sign: /"git"|\bgit (init|commit)/ },

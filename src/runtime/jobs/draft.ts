@@ -1,5 +1,6 @@
 /** Turns a request into a job, which can do no more than its maker could. */
 import { hash } from "node:crypto";
+import { directRoute, type Person } from "../../core/channel.ts";
 import { HoldfastError } from "../../core/errors.ts";
 import { originOf } from "../../core/family.ts";
 import { newId } from "../../core/ids.ts";
@@ -103,12 +104,18 @@ async function ownerAsMaker({ services, intake }: Office, request: JobRequest): 
 
 /** The options of the last message from the session's person, which say where they wrote. */
 async function lastWrittenIn({ store, config }: Services, sessionKey: string): Promise<TurnOptions> {
-  if (!Object.hasOwn(config.current.channels, channelOf(sessionKey))) return {};
+  const channel = channelOf(sessionKey);
+  if (!Object.hasOwn(config.current.channels, channel)) return {};
   const entries = await store.entries(sessionKey, { limit: 500, from: "end" });
   const last = entries
     .flatMap((entry) => (entry.type === "prompt" && entry.options.replyTo ? entry.options : []))
     .at(-1);
   if (last) return last;
+  // An owner's direct chat can be reached before its first turn, as it is just after pairing.
+  const id = sessionKey.slice(channel.length + 1);
+  const paired = await store.ledger.get<Person>({ channel, kind: "person", key: id });
+  if (paired?.role === "owner" || config.current.channels[channel]?.owners?.includes(id))
+    return { replyTo: directRoute(channel, id) };
   throw invalid(`Nobody has written in the chat ${sessionKey} lately. Write there first, or ask for the job there.`);
 }
 
