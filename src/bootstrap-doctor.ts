@@ -46,7 +46,7 @@ async function withoutStore(options: StartOptions, config: Config | undefined, f
       await check("home", () => checkHome(home, file, config?.secrets ?? [])),
       await check("store", async () => {
         const shared = await openShared(home);
-        return `the home's own is ${await checkStore(shared.store).finally(shared.close)}`;
+        return `holdfast.db is ${await checkStore(shared.store).finally(shared.close)}`;
       }),
     ];
   }

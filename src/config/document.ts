@@ -81,6 +81,7 @@ function pastingFlaw(text: string, document: Document): Flaw | undefined {
   const flaws = PASTED.flatMap(([pattern, message]) =>
     [...text.matchAll(pattern)].map(({ index }) => ({ offset: index, message })),
   );
+  if (flaws.length === 0) return undefined;
   const quoted: Range[] = [];
   visit(document, { Scalar: (_, { type, range }) => void (range && type !== "PLAIN" && quoted.push(range)) });
   return flaws.find(({ offset }) => !quoted.some(([start, end]) => start < offset && offset < end));

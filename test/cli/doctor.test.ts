@@ -7,6 +7,7 @@ import {
   readdirSync,
   readFileSync,
   renameSync,
+  rmSync,
   symlinkSync,
   writeFileSync,
 } from "node:fs";
@@ -17,6 +18,7 @@ import { version } from "../../package.json";
 import { damage, runWithReadOnly } from "../durability/sabotage.ts";
 import { installed } from "../support/fixture.ts";
 import { DIST, type Installation, TOKEN } from "../support/holdfast.ts";
+import { startPostgres } from "../support/postgres.ts";
 
 const SECRET = "sk-never-to-be-shown-0123";
 const saying = (text: string | RegExp) =>
@@ -32,7 +34,6 @@ async function doctor({ run, root }: Installation, { env = {}, args = [] as stri
   const details = (ok) =>
     Object.fromEntries(JSON.parse(stdout).flatMap((it) => (it.ok === ok ? [[it.name, it.detail]] : [])));
   expect(code).toBe(details(false).configuration ? 2 : Math.min(Object.keys(details(false)).length, 1));
-  if (process.env.SHOW) console.log(details(false), stderr);
   return { passed: details(true), failed: details(false) };
 }
 
@@ -230,6 +231,15 @@ test("a database that cannot be reached is named without its password", async ()
   const { passed, failed } = await doctor(await installed(undefined, { config: { store: { url } } }));
   expect(failed).toEqual({ store: saying("store.url") });
   expect(passed).toHaveProperty(["model mock/m"]);
+});
+
+test("a database that does not sync, and a workspace that the nodes do not share, are named", async () => {
+  const server = await startPostgres("fsync=off");
+  onTestFinished(server.remove);
+  const holdfast = await installed(undefined, { config: { store: { url: server.url } } });
+  await holdfast.run(["agent", "run", "Hello"]);
+  rmSync(join(holdfast.workspace, ".holdfast-shared"), { recursive: true });
+  expect((await doctor(holdfast)).failed).toEqual({ store: saying("fsync off"), cluster: saying(holdfast.workspace) });
 });
 
 describe("permissions", () => {
