@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { assemble } from "./bootstrap/assemble.ts";
-import { connect, connectToGateway } from "./bootstrap/connect.ts";
+import { connect, connectToGateway, isSetUpAsAsked } from "./bootstrap/connect.ts";
 import { gatewayOf } from "./bootstrap/home.ts";
 import { configSource, type StartOptions, VERSION } from "./bootstrap/options.ts";
 import { openShared } from "./bootstrap/storage.ts";
@@ -68,10 +68,9 @@ async function checkGateway(options: StartOptions, config: Config | undefined): 
   if (status.version !== VERSION) {
     throw new Error(`It runs version ${status.version}, and this command is ${VERSION}. Restart the gateway.`);
   }
-  const role =
-    running.configFile === locate(options).file
-      ? "It made these checks, with its own variables and PATH."
-      : `It uses ${running.configFile}, which was not checked.`;
+  const role = (await isSetUpAsAsked(running, options))
+    ? "It made these checks, with its own variables and PATH."
+    : `Commands from this shell do not use it, since it lacks their configuration file or a HOLDFAST_* variable.`;
   return `running at ${status.url} (pid ${status.pid}). ${role}`;
 }
 

@@ -38,7 +38,10 @@ export async function connectToGateway(options: StartOptions): Promise<Client | 
 }
 
 /** A gateway answers by its own file and variables, whatever a command was given. */
-async function isSetUpAsAsked({ configFile, overrides }: GatewayDetails, options: StartOptions): Promise<boolean> {
+export async function isSetUpAsAsked(
+  { configFile, overrides }: GatewayDetails,
+  options: StartOptions,
+): Promise<boolean> {
   const asked = (await import("../gateway/role.ts")).overridesIn(options.env);
   return configFile === locate(options).file && !options.customModel && asked.every((it) => overrides.includes(it));
 }

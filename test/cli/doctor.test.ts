@@ -17,19 +17,24 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { version } from "../../package.json";
 import { damage, runWithReadOnly } from "../durability/sabotage.ts";
 import { installed } from "../support/fixture.ts";
-import { DIST, type Installation, TOKEN } from "../support/holdfast.ts";
+import { DIST, type Installation, type InstallOptions, TOKEN } from "../support/holdfast.ts";
 import { startPostgres } from "../support/postgres.ts";
 
 const SECRET = "sk-never-to-be-shown-0123";
 const saying = (text: string | RegExp) =>
   typeof text === "string" ? expect.stringContaining(text) : expect.stringMatching(text);
 
-/** What passed and what failed, by name. Only `browser` makes it start one. */
-async function doctor({ run, root }: Installation, { env = {}, args = [] as string[], browser = false } = {}) {
-  const stub = join(root, "browser");
-  writeFileSync(stub, BROWSER, { mode: 0o755 });
-  const all = { ...(!browser && { HOLDFAST_BROWSER_EXECUTABLE: stub }), ...env };
-  const { code, stdout, stderr } = await run([...args, "doctor", "--json"], { env: all });
+/** An installation whose browser starts in no time. */
+async function quick(options?: InstallOptions) {
+  const holdfast = await installed(undefined, options);
+  holdfast.env.HOLDFAST_BROWSER_EXECUTABLE = join(holdfast.root, "browser");
+  writeFileSync(join(holdfast.root, "browser"), BROWSER, { mode: 0o755 });
+  return holdfast;
+}
+
+/** What passed and what failed, by name. */
+async function doctor({ run }: Installation, { args = [] as string[] } = {}) {
+  const { code, stdout, stderr } = await run([...args, "doctor", "--json"]);
   expect(stdout + stderr).not.toMatch(new RegExp(`${SECRET}|${TOKEN}`));
   const details = (ok) =>
     Object.fromEntries(JSON.parse(stdout).flatMap((it) => (it.ok === ok ? [[it.name, it.detail]] : [])));
@@ -58,18 +63,18 @@ async function dead() {
 test.each([false, true])("a sound installation passes, and no model is called (gateway: %s)", async (served) => {
   const holdfast = await installed(undefined, { server: { key: SECRET }, provider: { apiKey: SECRET } });
   if (served) await holdfast.gateway();
-  const { passed, failed } = await doctor(holdfast, { browser: true });
+  const { passed, failed } = await doctor(holdfast);
   expect(failed).toEqual({});
   expect(passed).toMatchObject({
     "model mock/m": saying("answers with the key in providers.mock.apiKey"),
     "browser.open": saying("starts"),
-    gateway: saying(served ? /^running at/ : /^not running/),
+    gateway: saying(served ? /^running at.*made these checks/ : /^not running/),
   });
   expect(holdfast.model.requests).toEqual([]);
 });
 
 test("each way in which a model cannot be reached has its remedy", async () => {
-  const holdfast = await installed(undefined, { server: { key: "the-right-key" } });
+  const holdfast = await quick({ server: { key: "the-right-key" } });
   const { url } = holdfast.model;
   const server = (baseUrl, apiKey?, api = "openai-completions") => ({ api, baseUrl, apiKey });
   const providers = {
@@ -150,7 +155,7 @@ test.each([false, true])("many faults are all found in one run (gateway: %s)", a
   configure({ config });
   chmodSync(home, 0o755);
   if (served) await holdfast.gateway();
-  const { failed } = await doctor(holdfast, { browser: true });
+  const { failed } = await doctor(holdfast);
   expect(failed.configuration.split("\n")).toEqual([
     saying(".env:1: this line is ignored"),
     'policy.rules.0.tool: there is no tool "shell_exec". Did you mean shell.exec?',
@@ -180,7 +185,7 @@ test.each([false, true])("many faults are all found in one run (gateway: %s)", a
 });
 
 test("with no file and no key, it says how to get a model", async () => {
-  const holdfast = await installed();
+  const holdfast = await quick();
   writeFileSync(join(holdfast.home, "holdfast.yaml"), "gateway: { port: 0 }");
   expect((await doctor(holdfast)).failed).toEqual({ "agent main": saying("holdfast setup") });
 });
@@ -190,7 +195,7 @@ describe("a configuration that does not load", () => {
     writeFileSync(join(home, "holdfast.yaml"), `providers: { x: { apiKey:${SECRET} } }\ngatway: 1`);
 
   test("hides neither the home's faults nor the store's", async () => {
-    const holdfast = await installed();
+    const holdfast = await quick();
     spoil(holdfast);
     expect((await doctor(holdfast)).passed).toMatchObject({ home: expect.anything(), store: saying("sound") });
     chmodSync(holdfast.home, 0o750);
@@ -204,10 +209,10 @@ describe("a configuration that does not load", () => {
   });
 
   test("leaves a running gateway to check the rest", async () => {
-    const holdfast = await installed();
-    await holdfast.gateway();
-    const { failed: inShell } = await doctor(holdfast, { env: { HOLDFAST_GATEWAY_PROT: "1" } });
-    expect(inShell).toEqual({ configuration: saying("HOLDFAST_GATEWAY_PROT: unknown variable") });
+    const holdfast = await quick();
+    holdfast.configure({ provider: { apiKey: `\${ONLY_ITS_KEY}` } });
+    await holdfast.gateway({ env: { ONLY_ITS_KEY: SECRET } });
+    expect((await doctor(holdfast)).failed).toEqual({ configuration: saying("ONLY_ITS_KEY is not set") });
     spoil(holdfast);
     const { passed, failed } = await doctor(holdfast);
     expect(failed).toEqual({ configuration: saying(/gatway.*last good configuration holds/s) });
@@ -220,7 +225,7 @@ test.each([
   ["a damaged table", (path) => damage(path, "sessions"), "store restore"],
   ["a newer format", (path) => writeFileSync(path, readFileSync(path).fill(9, 63, 64)), "Upgrade Holdfast"],
 ])("a store with %s hides no other fault", async (_, spoil, remedy) => {
-  const holdfast = await installed(undefined, { config: { store: {}, notes: { vault: "no-vault" } } });
+  const holdfast = await quick({ config: { store: {}, notes: { vault: "no-vault" } } });
   await holdfast.run(["session", "list"]);
   spoil(join(holdfast.home, "holdfast.db"));
   expect((await doctor(holdfast)).failed).toEqual({ store: saying(remedy), "notes.search": expect.anything() });
@@ -228,7 +233,7 @@ test.each([
 
 test("a database that cannot be reached is named without its password", async () => {
   const url = `${(await dead()).replace("http://", `postgres://me:${SECRET}@`)}/holdfast`;
-  const { passed, failed } = await doctor(await installed(undefined, { config: { store: { url } } }));
+  const { passed, failed } = await doctor(await quick({ config: { store: { url } } }));
   expect(failed).toEqual({ store: saying("store.url") });
   expect(passed).toHaveProperty(["model mock/m"]);
 });
@@ -236,7 +241,7 @@ test("a database that cannot be reached is named without its password", async ()
 test("a database that does not sync, and a workspace that the nodes do not share, are named", async () => {
   const server = await startPostgres("fsync=off");
   onTestFinished(server.remove);
-  const holdfast = await installed(undefined, { config: { store: { url: server.url } } });
+  const holdfast = await quick({ config: { store: { url: server.url } } });
   await holdfast.run(["agent", "run", "Hello"]);
   rmSync(join(holdfast.workspace, ".holdfast-shared"), { recursive: true });
   expect((await doctor(holdfast)).failed).toEqual({ store: saying("fsync off"), cluster: saying(holdfast.workspace) });
@@ -244,7 +249,7 @@ test("a database that does not sync, and a workspace that the nodes do not share
 
 describe("permissions", () => {
   test("a file outside the home must keep its secrets and its rules from others", async () => {
-    const holdfast = await installed(undefined, { provider: { apiKey: SECRET } });
+    const holdfast = await quick({ provider: { apiKey: SECRET } });
     const file = join(holdfast.root, "my settings.yaml");
     renameSync(join(holdfast.home, "holdfast.yaml"), file);
     const withMode = async (mode) => {
@@ -257,14 +262,14 @@ describe("permissions", () => {
   });
 
   test("a home or a workspace that cannot be written is named", async () => {
-    const holdfast = await installed();
+    const holdfast = await quick();
     const stdoutWith = async (folder) => (await runWithReadOnly(folder, holdfast, ["doctor"])).stdout;
     expect(await stdoutWith(holdfast.home)).toMatch(/FAIL home: You may not write.*chmod.*\nFAIL store/);
     expect(await stdoutWith(holdfast.workspace)).toContain("FAIL agent main: You may not write");
   });
 
   test.runIf(process.getuid?.() === 0)("what another user left in the home is named", async () => {
-    const holdfast = await installed();
+    const holdfast = await quick();
     mkdirSync(join(holdfast.home, "undo"), { mode: 0o700 });
     chownSync(join(holdfast.home, "undo"), 1, 1);
     const { stdout } = await runWithReadOnly(holdfast.workspace, holdfast, ["doctor"]);
@@ -275,12 +280,12 @@ describe("permissions", () => {
 describe("the gateway", () => {
   test("cannot start on a port that is taken", async () => {
     const port = Number(new URL(await dead()).port);
-    const { failed } = await doctor(await installed(undefined, { config: { gateway: { port } } }));
+    const { failed } = await doctor(await quick({ config: { gateway: { port } } }));
     expect(failed).toEqual({ gateway: saying("another program is using that port. Change gateway.port") });
   });
 
   test("is named when it is of another release", async () => {
-    const holdfast = await installed();
+    const holdfast = await quick();
     const older = join(holdfast.root, "dist");
     cpSync(DIST, older, { recursive: true });
     symlinkSync(resolve("node_modules"), join(holdfast.root, "node_modules"));
@@ -296,7 +301,7 @@ describe("the gateway", () => {
   });
 
   test("is named when it hangs", async () => {
-    const holdfast = await installed();
+    const holdfast = await quick();
     const { child } = await holdfast.gateway();
     child.kill("SIGSTOP");
     expect((await doctor(holdfast)).failed).toEqual({ gateway: saying(`kill -9 ${child.pid}`) });

@@ -1,4 +1,4 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, normalize } from "node:path";
 import { expect, test } from "vitest";
 import { scripts } from "../../package.json";
@@ -12,6 +12,10 @@ import { BLOCKS, blocksIn, commandsOf, isInSource, PAGES, tokensOf } from "./man
 test("every code block is of a kind that this file or examples.test.ts checks", () => {
   const checked = ["yaml", "json", "sh", "js", "markdown", "md", "text", ""];
   expect(BLOCKS.filter(({ lang }) => !checked.includes(lang)).map(({ title }) => title)).toEqual([]);
+});
+
+test("no page holds the marks of an unfinished merge", () => {
+  expect(PAGES.filter((page) => /^(<{7}|>{7}) /m.test(readFileSync(page, "utf8")))).toEqual([]);
 });
 
 const linksOf = (page: string): string[] => [
