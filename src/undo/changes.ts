@@ -27,13 +27,17 @@ export async function changesBetween(before: Tree, after: Tree): Promise<Change[
     if (ancestorsOf(path).some((folder) => before.get(folder)?.gap ?? after.get(folder)?.gap)) return;
     changes.push({ path, before: before.get(path), after: after.get(path) });
   }
-  for (const [path, version] of before) {
+  let shared = 0;
+  for (const [path, version] of after) {
+    const earlier = before.get(path);
+    if (earlier) shared++;
+    if (same(earlier, version)) continue;
     if (restIsDue()) await rest();
-    if (!same(version, after.get(path))) add(path);
+    add(path);
   }
-  for (const path of after.keys()) {
+  for (const path of shared < before.size ? before.keys() : []) {
     if (restIsDue()) await rest();
-    if (!before.has(path)) add(path);
+    if (!after.has(path)) add(path);
   }
   return changes;
 }

@@ -52,12 +52,11 @@ export class Copies {
     const wanted: [string, Version][] = [];
     // The other half is for history.
     let allowance = this.#space.maxBytes / 2;
-    for (const [path, version] of tree) {
+    tree.forEach((version, path) => {
       if (version.hash) allowance -= version.size + ROW_BYTES;
       else if (canCopy(version)) wanted.push([path, version]);
-    }
-    const outdated: string[] = [];
-    for (const [path, { hash }] of known) if (hash && !tree.get(path)?.hash) outdated.push(path);
+    });
+    const outdated = hashedIn(known) > hashedIn(tree) ? [...known.keys()] : [];
 
     const smallestFirst = await sorted(wanted, ([, a], [, b]) => a.size - b.size);
     const fitting = smallestFirst.filter(([, { size }]) => {
@@ -69,7 +68,7 @@ export class Copies {
       for (const { path, version } of batch) tree.set(path, version);
     }
     await this.#database.writeEach(
-      outdated.filter((path) => !tree.get(path)?.hash),
+      outdated.filter((path) => !tree.get(path)?.hash && known.get(path)?.hash),
       (sql, path) => dropFile(sql, scope.root, path),
     );
     return tree;
@@ -106,6 +105,12 @@ export class Copies {
     });
     return true;
   }
+}
+
+function hashedIn(tree: Tree): number {
+  let count = 0;
+  for (const { hash } of tree.values()) if (hash) count++;
+  return count;
 }
 
 /** A file that cannot be read stays without a hash, and is reported if a call changes it. */

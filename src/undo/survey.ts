@@ -55,9 +55,10 @@ export async function survey({ root, paths = [""], closed }: Scope, known: Tree)
           await rest();
           if (performance.now() > deadline) throw new TooLarge();
         }
-        if (TRANSIENT.test(name)) continue;
+        const isHidden = name[0] === ".";
+        if (isHidden && TRANSIENT.test(name)) continue;
         const path = childOf(folder, name);
-        const gap = closed.includes(path) ? "closed" : REPOSITORY.test(name) ? "git" : undefined;
+        const gap = closed.includes(path) ? "closed" : isHidden && REPOSITORY.test(name) ? "git" : undefined;
         if (note(path, gap)) await enter(path, rules);
       }
     } catch (error) {
