@@ -31,9 +31,8 @@ export async function changesBetween(before: Tree, after: Tree): Promise<Change[
   for (const [path, version] of after) {
     const earlier = before.get(path);
     if (earlier) shared++;
-    if (same(earlier, version)) continue;
     if (restIsDue()) await rest();
-    add(path);
+    if (!same(earlier, version)) add(path);
   }
   for (const path of shared < before.size ? before.keys() : []) {
     if (restIsDue()) await rest();

@@ -56,6 +56,7 @@ export class Copies {
       if (version.hash) allowance -= version.size + ROW_BYTES;
       else if (canCopy(version)) wanted.push([path, version]);
     });
+    if (restIsDue()) await rest();
     const outdated = hashedIn(known) > hashedIn(tree) ? [...known.keys()] : [];
 
     const smallestFirst = await sorted(wanted, ([, a], [, b]) => a.size - b.size);

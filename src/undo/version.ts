@@ -83,7 +83,8 @@ export function canCopy(version: Version): boolean {
 export async function copyOf(path: PathLike, seen: Stamp): Promise<Copy> {
   const racy = isRecent(seen);
   const pieces = isLink(seen) ? [readlinkSync(path, "buffer")] : await readPieces(path, seen);
-  return { version: { ...stampOf(seen), hash: await hashOf(pieces), racy }, pieces };
+  // Not a spread, which would give each version a hidden class of its own and slow every pass over a tree.
+  return { version: Object.assign(stampOf(seen), { hash: await hashOf(pieces), racy }), pieces };
 }
 
 export async function hashOf(pieces: Uint8Array[]): Promise<string> {

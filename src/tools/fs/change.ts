@@ -41,6 +41,7 @@ export function changeTool<Params extends { path: string }>(
   const apply = (path: string, params: Params, context: ToolContext): Promise<Target & Change> =>
     revise(path, async () => {
       const target = await targetAt(path, context);
+      if (restIsDue()) await rest();
       const change = plan(target, params);
       if (restIsDue()) await rest();
       context.abortSignal.throwIfAborted();
@@ -68,6 +69,7 @@ export function changeTool<Params extends { path: string }>(
         const reports = await runAfterEdit(path, config(), context);
         const reformatted = reports.length > 0 ? await textIfChanged(path, text) : undefined;
         const note = reformatted !== undefined && "[A formatter then changed the file. Read it before editing again.]";
+        if (restIsDue()) await rest();
         const knowsText = whole || target.knowledge === "whole";
         return {
           content: withNotes(summary, note, ...reports),

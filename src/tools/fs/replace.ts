@@ -43,7 +43,7 @@ export function replace(text: string, { oldText, newText, replaceAll }: Edit): R
 }
 
 function withLf(text: string): string {
-  return text.replaceAll("\r\n", "\n");
+  return text.replace(/\r(?=\n)/g, "");
 }
 
 /** Maps rising positions in `withLf(text)` back to `text`. */

@@ -6,7 +6,7 @@ import { LONG_FOLDER_BYTES } from "../../../core/limits.ts";
 import { rest, restIsDue } from "../../../core/pace.ts";
 import { isInside } from "../../../core/paths.ts";
 import { GIT_CONTROLS } from "../../../core/policy/guarded.ts";
-import { listFolder } from "../../fs/listing.ts";
+import { listLongFolder } from "../../fs/listing.ts";
 import { existing } from "./route.ts";
 
 /** Every command pays for the search, so it is bounded. */
@@ -27,7 +27,7 @@ export async function guardedIn(root: string, names: readonly string[]): Promise
   const queue = [{ folder: root, depth: 0 }];
   for (const { folder, depth } of queue) {
     const isLong = (statOf(folder)?.size ?? 0) > LONG_FOLDER_BYTES;
-    const entries = isLong ? await listFolder(folder).catch(unlisted) : entriesOf(folder);
+    const entries = isLong ? await listLongFolder(folder).catch(unlisted) : entriesOf(folder);
     if (!entries) guarded.push(folder);
     for (const entry of entries ?? []) {
       if (isLong && restIsDue()) await rest();
