@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { rest, restIsDue } from "../core/pace.ts";
 import { TextIndex } from "../core/search/text-index.ts";
-import { isNote, loadNote } from "./files.ts";
+import { isNote, loadNote, wordsIn } from "./files.ts";
 import { linksIn } from "./links.ts";
 import type { Listing } from "./listing.ts";
 import { proseOf } from "./markdown.ts";
@@ -77,7 +77,7 @@ export class Catalogue {
     const existing = version && (await loadNote(join(this.#root, name)));
     if (!existing) return;
     if (restIsDue()) await rest();
-    const text = existing.bytes?.toString() ?? "";
+    const text = wordsIn(existing);
     // A copy, since slices would keep the whole text in memory.
     this.cards.set(name, structuredClone(await cardOf(name, text)));
     await this.words.set(name, version, `${withoutExtension(name)}\n${text}`);

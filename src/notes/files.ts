@@ -4,6 +4,7 @@ import { stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../core/errors.ts";
+import { decodeText } from "../disk/text.ts";
 import { editableText } from "../tools/fs/edit.ts";
 import { explain } from "../tools/fs/errors.ts";
 import { exclusively } from "../tools/fs/lock.ts";
@@ -16,6 +17,16 @@ const REFILL_MS = 500;
 
 export function isNote(path: string): boolean {
   return /\.md$/i.test(path);
+}
+
+/** For searching, where a damaged text is better than none. */
+export function wordsIn(note: Existing | undefined): string {
+  if (!note?.bytes) return "";
+  try {
+    return decodeText(note.bytes);
+  } catch {
+    return note.bytes.toString();
+  }
 }
 
 export async function requireVault(root: string): Promise<void> {

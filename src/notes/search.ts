@@ -5,7 +5,7 @@ import { redact } from "../core/secrets.ts";
 import type { ToolContext, ToolResult } from "../core/tool.ts";
 import { counted, withNotes } from "../tools/text.ts";
 import type { Card } from "./catalogue.ts";
-import { loadNote } from "./files.ts";
+import { loadNote, wordsIn } from "./files.ts";
 import { isOpen, listed } from "./locate.ts";
 import { folded } from "./names.ts";
 import type { Plan } from "./tools.ts";
@@ -59,7 +59,7 @@ async function search(vault: Vault, query: string, open: (name: string) => boole
 }
 
 async function withLines(vault: Vault, name: string, terms: string[]): Promise<string> {
-  const text = (await loadNote(join(vault.root, name)).catch(() => undefined))?.bytes?.toString() ?? "";
+  const text = wordsIn(await loadNote(join(vault.root, name)).catch(() => undefined));
   const lines = await matchingLines(redact(text, vault.config().secrets), terms, LINES_EACH);
   return [name, ...lines.map(({ line, text }) => `  ${line}: ${text}`)].join("\n");
 }

@@ -114,3 +114,8 @@ test("reads are limited and retried, and a failed one never counts as an empty n
   disk.fault = undefined;
   expect(await notes.search("word7")).toBe("f7/n7.md\n  1: word7");
 });
+
+test("a note that was saved as UTF-16 is found", async () => {
+  const notes = notebook({ "Wide.md": Buffer.from("\uFEFFFirst\nGrüße #post", "utf16le") });
+  expect(await notes.search("grüße tag:post")).toBe("Wide.md\n  2: Grüße #post");
+});

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { browserTools } from "../../src/tools/browser/index.ts";
+import { terse } from "../../src/tools/terse.ts";
 import { webTools } from "../../src/tools/web/index.ts";
 import { search } from "../../src/tools/web/search.ts";
 import { inOrder, installed } from "../support/fixture.ts";
@@ -97,6 +98,8 @@ test.each([
 
 test("the web and browser tools are described in under 1,800 bytes", () => {
   const tools = [...webTools(), ...browserTools(undefined, undefined, () => {})];
-  const specs = tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
+  const specs = tools
+    .map(terse)
+    .map(({ name, description, shownSchema }) => ({ name, description, inputSchema: shownSchema }));
   expect(Buffer.byteLength(JSON.stringify(specs))).toBeLessThan(1800);
 });

@@ -69,7 +69,7 @@ export async function deepWorkspace(trials: Trials): Promise<void> {
   await trials.large("the first in 90,000 files", { command: "echo ran" }, "ran");
   await trials.large("the next in 90,000 files", { command: "echo ran" }, "ran");
   await trials.large("removing 10,000 of them", { command: "rm -r first && echo ran" }, "ran");
-  await trials.undo("of that removal");
+  await trials.undo("of those 10,000");
 
   fill(join(trials.home.workspace, "third"), 1100, 100);
   await trials.begin("shell.exec");
