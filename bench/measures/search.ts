@@ -22,18 +22,19 @@ export async function search({ install }: Bench): Promise<Figure[]> {
   const installation = install();
   await installation.runOnce("hi", ANSWER);
   installation.seed(sessions());
-  const chat = await (await installation.startServer()).connect();
+  const { gauge, connect } = await installation.startGauged();
+  const chat = await connect();
   const find = (ranks: number[]): Promise<number> =>
     timed(async () => {
       if (!(await chat.search(ranks.map(word).join(" ")))) throw new Error(`Nothing was found for ranks ${ranks}.`);
     });
   const figures: Figure[] = [
-    { id: "search.index", label: "Indexing a million messages at once", ...milliseconds([await find([100])]) },
+    { id: "search.index", label: "Indexing a million messages at once", ...(await gauge.during(() => find([100]))) },
   ];
   for (const { id, label, ranks } of QUERIES) {
     const times = await repeat(100, (at) => find(ranks(at)));
-    const aim = id === "commonest" ? undefined : AIMS.searchMs;
-    figures.push({ id: `search.${id}`, label: `Search of them: ${label}`, ...milliseconds(times), aim });
+    const measured = { ...milliseconds(times), ...(await gauge.read()), aim: AIMS.searchMs };
+    figures.push({ id: `search.${id}`, label: `Search of them: ${label}`, ...measured });
   }
   return figures;
 }
