@@ -11,6 +11,7 @@ const FAREWELL_MS = 1000;
 const LAST_WORDS_CHARS = 1500;
 const NOT_FOUND = 127;
 const AUTH_REQUIRED = -32000;
+export const RESOURCE_NOT_FOUND = -32002;
 
 export interface Supplies {
   config(): Config;

@@ -1,12 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type * as acp from "@agentclientprotocol/sdk";
 import { type Message, textOf } from "../core/messages.ts";
-import { type BackendProcess, Rejection } from "./process.ts";
+import { type BackendProcess, RESOURCE_NOT_FOUND, Rejection } from "./process.ts";
 
 const ATTEMPTS = 3;
 const RETRY_MS = 300;
 const RECAP_CHARS = 40_000;
-const RESOURCE_NOT_FOUND = -32002;
 /** Only Claude answers with the protocol's code. These are the words of Codex and Gemini, and the usual ones. */
 const UNKNOWN_SESSION =
   /no rollout found|invalid session identifier|no previous sessions|unknown session|no such session|(session|thread)\b.{0,80}not found/i;

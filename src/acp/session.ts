@@ -210,7 +210,7 @@ export class BackendSession {
       .onRequest("terminal/output", ({ params }) => turn().terminal(params).output())
       .onRequest("terminal/wait_for_exit", ({ params }) => turn().terminal(params).exit())
       .onRequest("terminal/kill", ({ params }) => turn().terminal(params).kill())
-      .onRequest("terminal/release", ({ params }) => this.#turn?.terminal(params).kill() ?? {});
+      .onRequest("terminal/release", ({ params }) => this.#turn?.release(params) ?? {});
   }
 }
 

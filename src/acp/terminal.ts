@@ -15,6 +15,7 @@ const LIMIT_MS = 24 * 60 * 60_000;
 
 /** A command that a backend has Holdfast run. It is `shell.exec`, but can be looked at while it runs. */
 export class Terminal {
+  released = false;
   readonly tool: Tool;
   readonly started: Promise<void>;
   readonly #config: () => ToolSettings;

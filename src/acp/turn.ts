@@ -5,7 +5,7 @@ import { messageOf } from "../core/errors.ts";
 import type { Outcome } from "../core/events.ts";
 import type { RuntimeEvent, TurnHost } from "../core/runtime.ts";
 import { argsOf, type Call, diffOf, isSpeltOut, merged, nameOf, resultOf, textOfBlock } from "./calls.ts";
-import type { BackendProcess } from "./process.ts";
+import { type BackendProcess, RESOURCE_NOT_FOUND } from "./process.ts";
 import { type Job, Requests } from "./requests.ts";
 import type { Terminal } from "./terminal.ts";
 
@@ -125,8 +125,15 @@ export class Turn {
 
   terminal({ terminalId }: { terminalId: string }): Terminal {
     const terminal = this.#requests.terminals.get(terminalId);
-    if (terminal) return terminal;
-    throw acp.RequestError.invalidParams(undefined, `There is no terminal ${terminalId}. Each ends with its turn.`);
+    if (terminal && !terminal.released) return terminal;
+    throw new acp.RequestError(RESOURCE_NOT_FOUND, `There is no terminal ${terminalId}. Each ends with its turn.`);
+  }
+
+  /** Its output is kept for the call that shows it. */
+  release(request: acp.ReleaseTerminalRequest): Promise<object> {
+    const terminal = this.terminal(request);
+    terminal.released = true;
+    return terminal.kill();
   }
 
   #enqueue(job: () => Job<void>): void {

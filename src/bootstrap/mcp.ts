@@ -18,6 +18,7 @@ export function mcpSupplies(config: () => Config, log: Logger): McpSupplies {
     save: async (file, text) => (await import("../config/save.ts")).saveFile(file, text, 0o600),
     agentFor: async (url) =>
       (await import("../models/agents.ts")).agentFor(url, config().env as Record<string, string>),
+    read: async (loan) => (await import("../config/lent-servers.ts")).readLoan(loan, config()),
   };
 }
 

@@ -20,7 +20,7 @@ export function findSecrets(
   trees: unknown[],
   expansions: Expansion[],
   env: Environment,
-  catalogue: ProviderCatalogue,
+  catalogue: Pick<ProviderCatalogue, "ids" | "keyVariables">,
 ): Secrets {
   const valuesOf = (variables: readonly string[]): string[] => variables.flatMap((name) => env[name] || []);
   const leaves = trees.flatMap((tree) => leavesOf(tree));

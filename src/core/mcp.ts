@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import type { Tool } from "./tool.ts";
 
 export interface McpOAuthSettings {
   clientId?: string;
@@ -47,11 +48,30 @@ export interface McpServerStatus {
   problem: string | null;
 }
 
-export interface McpHealth {
+/** A server that a client brings for one session. The keys are those of an entry under `mcpServers`. */
+export interface LentServer {
+  type?: "stdio" | "http" | "sse";
+  command?: string;
+  args?: string[];
+  env?: Record<string, string>;
+  url?: string;
+  headers?: Record<string, string>;
+}
+
+export interface Loan {
+  servers: Record<string, LentServer>;
+  /** Where its programs start. */
+  cwd: string;
+  ended: AbortSignal;
+}
+
+export interface McpServers {
   /** Starts nothing. */
   status(): Promise<McpServerStatus[]>;
   /** Has one server, or each that is enabled, list its tools afresh. */
   check(name?: string): Promise<McpServerStatus[]>;
+  /** Starts the servers, and gives the tools that reach them as well as the configured ones. */
+  borrow(loan: Loan): Promise<Tool[]>;
 }
 
 export function describeMcpServer({ state, tools, problem }: McpServerStatus): string {

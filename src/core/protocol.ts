@@ -6,7 +6,7 @@ import type { ClusterNode } from "./cluster.ts";
 import type { Entry } from "./entries.ts";
 import type { SessionEvent } from "./events.ts";
 import type { JobInfo, JobRequest, JobRun } from "./jobs/types.ts";
-import type { McpServerStatus } from "./mcp.ts";
+import type { LentServer, McpServerStatus } from "./mcp.ts";
 import type { MemoryMethods } from "./memory-protocol.ts";
 import type { PageMethods } from "./page.ts";
 import type { Verdict } from "./policy/types.ts";
@@ -172,6 +172,8 @@ export interface Methods extends MemoryMethods, PageMethods {
   "mcp.list"(params: Nothing): { servers: McpServerStatus[] };
   /** Has one server, or all, list its tools afresh, starting it if need be. */
   "mcp.check"(params: { server?: string }): { servers: McpServerStatus[] };
+  /** For one session, until this connection ends or lends it others. Nothing about them is stored. */
+  "mcp.lend"(params: { sessionKey: string; servers: Record<string, LentServer> }): Nothing;
   "config.get"(params: { key?: string }): { values: Record<string, unknown> };
   "config.set"(params: { key: string; value: string }): Nothing;
   "config.validate"(params: Nothing): Nothing;

@@ -4,6 +4,7 @@ import { HoldfastError } from "../core/errors.ts";
 import type { ModelChoice, ProviderInfo } from "../core/page.ts";
 import type { GatewayStatus, Method, Params, Result } from "../core/protocol.ts";
 import type { Runtime } from "../runtime/runtime.ts";
+import type { Loans } from "./loans.ts";
 import type { Subscriptions } from "./subscriptions.ts";
 
 /** What the methods need beyond the runtime: the owner's files, and the server if there is one. */
@@ -27,6 +28,7 @@ export interface Caller {
   runtime: Runtime;
   admin: Administration;
   subscriptions: Subscriptions;
+  loans: Loans;
 }
 
 export type Handlers = { [Name in Method]: (params: Params<Name>, caller: Caller) => Promise<Result<Name>> };

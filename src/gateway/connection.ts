@@ -4,6 +4,7 @@ import type { Method, ResponseFrame, ServerFrame } from "../core/protocol.ts";
 import { violationsOf } from "../core/validation.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import type { Administration, Caller } from "./caller.ts";
+import { Loans } from "./loans.ts";
 import { METHODS } from "./methods.ts";
 import { PARAMS } from "./params.ts";
 import { Subscriptions } from "./subscriptions.ts";
@@ -39,7 +40,12 @@ export class Connection {
       send: (event) => wire.send({ kind: "event", ...event }),
       fail: wire.fail,
     });
-    this.#caller = { runtime, admin, subscriptions: this.subscriptions };
+    this.#caller = { runtime, admin, subscriptions: this.subscriptions, loans: new Loans(runtime.services) };
+  }
+
+  close(): void {
+    this.subscriptions.close();
+    this.#caller.loans.close();
   }
 
   /** Resolves once the response is on its way. It never rejects. */

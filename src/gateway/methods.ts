@@ -135,6 +135,10 @@ export const METHODS: Handlers = {
   async "mcp.check"({ server }, { runtime }) {
     return { servers: await runtime.services.mcp.check(server) };
   },
+  async "mcp.lend"({ sessionKey, servers }, { loans }) {
+    await loans.lend(sessionKey, servers);
+    return {};
+  },
 
   async "config.get"({ key }, { runtime }) {
     return { values: Object.fromEntries(runtime.services.config.current.describe(key)) };

@@ -1,4 +1,4 @@
-import { arr, bool, int, obj, oneOf, opt, str } from "@earendil-works/pi-schema";
+import { arr, bool, int, map, obj, oneOf, opt, str } from "@earendil-works/pi-schema";
 import { DECISIONS } from "../core/approval.ts";
 import type { Method } from "../core/protocol.ts";
 import type { JSONSchema } from "../core/tool.ts";
@@ -15,6 +15,10 @@ const pageSize = opt(int({ minimum: 1, maximum: 1000 }));
 const sessionKey = str();
 const choice = { sessionKey: text, agentId: text, cwd: text };
 const attachment = obj({ name: text, mimeType: text, text, data: text });
+const lentServer = obj({
+  type: opt(oneOf(["stdio", "http", "sse"])),
+  ...{ command: text, args: texts, env: opt(map(str())), url: text, headers: opt(map(str())) },
+});
 
 export const PARAMS: Record<Method, JSONSchema> = {
   ...PAGE_PARAMS,
@@ -73,6 +77,7 @@ export const PARAMS: Record<Method, JSONSchema> = {
   "doctor.run": nothing,
   "mcp.list": nothing,
   "mcp.check": obj({ server: text }),
+  "mcp.lend": obj({ sessionKey, servers: map(lentServer) }),
   "config.get": obj({ key: text }),
   "config.set": obj({ key: str(), value: str() }),
   "config.validate": nothing,

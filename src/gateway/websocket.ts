@@ -68,7 +68,7 @@ export class Sockets {
     });
     socket.on("error", (error) => log.info("A connection failed", { error: error.message }));
     socket.on("close", () => {
-      connection.subscriptions.close();
+      connection.close();
       this.#connections.delete(socket);
     });
     dropWhenSilent(socket, stream);

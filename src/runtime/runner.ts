@@ -174,8 +174,9 @@ export class Runner {
   }
 
   async #step(turn: Turn, kind: "call_model" | "call_tools"): Promise<void> {
-    const { services, feed, health } = this.#owner;
+    const { services: shared, feed, health } = this.#owner;
     const journal = this.#journal;
+    const services = { ...shared, tools: shared.tools.of(journal.session.key) };
     try {
       const halt = turn.options.cause ? await treeHalt(services, turn.options) : undefined;
       if (halt) return journal.stage(turn.runId, halt);

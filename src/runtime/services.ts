@@ -2,7 +2,7 @@ import type { Observer } from "../core/activity.ts";
 import type { Cluster } from "../core/cluster.ts";
 import type { Config } from "../core/config.ts";
 import type { Logs } from "../core/logger.ts";
-import type { McpHealth } from "../core/mcp.ts";
+import type { McpServers } from "../core/mcp.ts";
 import type { Model, ModelRef } from "../core/model.ts";
 import type { Peers } from "../core/peers.ts";
 import type { Extensions } from "../core/plugin.ts";
@@ -23,7 +23,7 @@ export interface Services {
   cluster: Cluster | undefined;
   plugins: Extensions;
   observers: Observer[];
-  mcp: McpHealth;
+  mcp: McpServers;
   /** For looking a model up. Calling one takes `meteredModel`, so that no call escapes the budgets. */
   models: { get(ref: ModelRef): Promise<Omit<Model, "generate">> };
   tools: ToolRegistry;

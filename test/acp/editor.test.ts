@@ -1,3 +1,4 @@
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Readable, Writable } from "node:stream";
 import { pathToFileURL } from "node:url";
@@ -6,14 +7,16 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { diffsIn } from "../../src/cli/editor/content.ts";
 import { unifiedDiff } from "../../src/tools/fs/diff.ts";
+import { ALLOW, local, search, via } from "../mcp/harness.ts";
+import { remote } from "../mcp/remote.ts";
 import { exec } from "../policy/harness.ts";
 import { spawn, team } from "../subagents/team.ts";
 import { calling, echo, inOrder, installed, served } from "../support/fixture.ts";
-import { until } from "../support/holdfast.ts";
+import { isRunning, until } from "../support/holdfast.ts";
 import { PIXEL, write } from "./harness.ts";
 
 /** The official client, on the stdio of `holdfast acp`. Its questions wait until the test answers them. */
-async function editorOn({ launch, workspace: cwd }) {
+async function editorOn({ launch, workspace: cwd }, mcpServers = []) {
   const launched = launch(["acp"], { input: null });
   const { stdin, stdout } = launched.child;
   const updates = [];
@@ -30,7 +33,7 @@ async function editorOn({ launch, workspace: cwd }) {
     })
     .connect(acp.ndJsonStream(Writable.toWeb(stdin), input));
   await agent.request("initialize", { protocolVersion: 1 });
-  const { sessionId } = await agent.request("session/new", { cwd, mcpServers: [] });
+  const { sessionId } = await agent.request("session/new", { cwd, mcpServers });
   const of = (kind) => updates.filter(({ sessionUpdate }) => sessionUpdate === kind);
   return {
     ...launched,
@@ -98,6 +101,8 @@ test("an editor gets text, thoughts and diffs, sends files and commands, and loa
   const missing = later.agent.request("session/load", { sessionId: "acp:none", cwd, mcpServers: [] });
   await expect(missing).rejects.toMatchObject({ code: -32002 });
   await expect(later.agent.request("session/new", { cwd: "here", mcpServers: [] })).rejects.toThrow("absolute path");
+  expect(await later.agent.request("session/list", { cwd: join(cwd, "gone") })).toEqual({ sessions: [] });
+  await expect(later.agent.request("session/list", { cursor: "x" })).rejects.toMatchObject({ code: -32602 });
 });
 
 test("an editor answers approvals, a subagent's too, loses one that was answered elsewhere, and cancels", async () => {
@@ -136,6 +141,65 @@ test("an editor answers approvals, a subagent's too, loses one that was answered
   await until(() => editor.said().endsWith("So far"));
   await editor.agent.notify("session/cancel", { sessionId: editor.sessionId });
   expect(await stalled).toEqual({ stopReason: "cancelled" });
+});
+
+const SECRET = "an-editors-secret-0123456789";
+const pairs = (values) => Object.entries(values).map(([name, value]) => ({ name, value }));
+const named = (name, { entry }) => ({ name, command: entry.command, args: entry.args, env: pairs(entry.env) });
+
+test.each([
+  ["without a gateway", installed],
+  ["with a gateway", served],
+])("an editor's MCP servers are its session's alone, ask, and leave nothing behind, %s", async (_, start) => {
+  const [configured, lent] = [local(), local({}, { env: { API_TOKEN: SECRET } })];
+  const holdfast = await start(calling(search()), { config: { mcpServers: { db: configured.entry } } });
+  const { model, workspace: cwd, home } = holdfast;
+  const editor = await editorOn(holdfast, [named("db", lent)]);
+  await editor.prompt("go");
+  expect(editor.said()).toMatch(/mcp\.db\.echo.*mcp\.lent-db\.echo/);
+
+  model.script = calling(via("mcp.lent-db.env"));
+  const answered = editor.prompt("go");
+  const question = await editor.question();
+  expect(lent.got("tools/call")).toEqual([]);
+  question.choose("always");
+  await answered;
+  expect(editor.said()).toContain('"API_TOKEN":"********"');
+  expect(editor.said()).toContain(`"cwd":"${cwd}"`);
+
+  const { sessionId } = await editor.agent.request("session/new", { cwd, mcpServers: [] });
+  await editor.agent.request("session/prompt", { sessionId, prompt: [{ type: "text", text: "go" }] });
+  expect(model.requests.at(-1).last.text).toContain("Unknown tool: mcp.lent-db.env");
+
+  editor.child.kill("SIGKILL");
+  await until(() => !isRunning(lent.got("start")[0].pid));
+  const files = readdirSync(home, { recursive: true, withFileTypes: true }).filter((it) => it.isFile());
+  expect(files.filter(({ name }) => name.includes("lent"))).toEqual([]);
+  expect(files.filter((it) => readFileSync(join(it.parentPath, it.name)).includes(SECRET))).toEqual([]);
+});
+
+test("an editor's MCP servers come with a load, outlast the gateway, and end with a close", async () => {
+  const holdfast = await installed(calling(via("mcp.web.echo", { text: "far" }), via("mcp.near.pid")), {
+    config: ALLOW,
+  });
+  const gateway = await holdfast.gateway();
+  const [near, far] = [local(), await remote({ key: SECRET })];
+  const editor = await editorOn(holdfast);
+  const { agent, sessionId } = editor;
+  const web = { type: "http", name: "web", url: far.url, headers: pairs({ Authorization: `Bearer ${SECRET}` }) };
+  const load = (mcpServers) => agent.request("session/load", { sessionId, cwd: holdfast.workspace, mcpServers });
+  await expect(load([{ ...web, url: "ftp://x" }])).rejects.toThrow("The MCP server web cannot be used");
+  await load([web, named("near", near)]);
+  await until(() => near.got("start").length === 1);
+  await gateway.kill();
+  const { pid } = await until(() => near.got("start")[1]);
+  await editor.prompt("go");
+  expect(holdfast.model.requests.at(-1).messages.slice(-2)).toMatchObject([
+    { text: expect.stringContaining("far") },
+    { text: expect.stringContaining(String(pid)) },
+  ]);
+  await agent.request("session/close", { sessionId });
+  await until(() => !isRunning(pid));
 });
 
 test("the texts that an editor is shown of a short change are the file's own, whatever its lines look like", async () => {

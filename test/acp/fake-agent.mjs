@@ -60,6 +60,8 @@ async function perform(toolCallId, name, { own, unasked, ...args }) {
   const { exitCode } = await ask("terminal/wait_for_exit", terminal);
   const { output } = await ask("terminal/output", terminal);
   await ask("terminal/release", terminal);
+  const afterwards = await ask("terminal/output", terminal).catch((error) => error);
+  if (!afterwards.message?.includes("There is no terminal")) throw new Error("A released terminal is still valid.");
   if (exitCode !== 0) throw new Error(output);
   return output;
 }

@@ -1,5 +1,5 @@
 /** Holdfast as an editor's agent. Each of the editor's sessions is one of ours, with the same id. */
-import { realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import * as acp from "@agentclientprotocol/sdk";
 import { VERSION } from "../../bootstrap.ts";
@@ -8,8 +8,7 @@ import { HoldfastError, messageOf } from "../../core/errors.ts";
 import { ancestorsOf } from "../../core/family.ts";
 import { newId } from "../../core/ids.ts";
 import type { Client, SessionInfo } from "../../core/protocol.ts";
-import { note } from "../output.ts";
-import { messageIn } from "./content.ts";
+import { messageIn, serversIn } from "./content.ts";
 import { EditorSession } from "./session.ts";
 
 const CHANNEL = "acp";
@@ -28,10 +27,10 @@ export function editorAgent(client: Client, agentId: string | undefined): acp.Ag
   async function open(
     info: SessionInfo,
     editor: acp.AgentContext,
-    servers: unknown[] = [],
+    servers: acp.McpServer[] = [],
     replays = false,
   ): Promise<void> {
-    if (servers.length > 0) note("The editor's MCP servers are not used. Add them to Holdfast's own configuration.");
+    await client.request("mcp.lend", { sessionKey: info.key, servers: serversIn(servers) });
     sessions.get(info.key)?.close();
     const session = new EditorSession(client, editor, info);
     sessions.set(info.key, session);
@@ -64,6 +63,7 @@ export function editorAgent(client: Client, agentId: string | undefined): acp.Ag
       agentInfo: { name: "holdfast", title: "Holdfast", version: VERSION },
       agentCapabilities: {
         loadSession: true,
+        mcpCapabilities: { http: true, sse: true },
         promptCapabilities: { image: true, embeddedContext: true },
         sessionCapabilities: { list: {}, resume: {}, close: {} },
       },
@@ -87,6 +87,7 @@ export function editorAgent(client: Client, agentId: string | undefined): acp.Ag
       await session.cancel();
       session.close();
       sessions.delete(params.sessionId);
+      await client.request("mcp.lend", { sessionKey: params.sessionId, servers: {} });
       await client.request("session.unsubscribe", { sessionKey: params.sessionId });
       return {};
     })
@@ -95,7 +96,11 @@ export function editorAgent(client: Client, agentId: string | undefined): acp.Ag
 
 async function list(client: Client, { cwd, cursor }: acp.ListSessionsRequest): Promise<acp.ListSessionsResponse> {
   const offset = Number(cursor ?? 0);
-  const folder = cwd && realFolder(cwd);
+  if (!Number.isSafeInteger(offset) || offset < 0) {
+    throw new HoldfastError("invalid_request", "The cursor must be the nextCursor of an earlier list.");
+  }
+  // A folder that is gone matches nothing, which is no error.
+  const folder = cwd && (isAbsolute(cwd) && !existsSync(cwd) ? cwd : realFolder(cwd));
   const { sessions } = await client.request("session.list", { limit: PAGE, offset });
   const ours = sessions.filter(
     ({ key, channel, entries }) => channel === CHANNEL && entries > 0 && ancestorsOf(key).length === 0,

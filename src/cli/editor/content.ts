@@ -6,6 +6,7 @@ import { parsePatch } from "diff";
 import { HoldfastError } from "../../core/errors.ts";
 import type { AgentEvent } from "../../core/events.ts";
 import { fenced } from "../../core/markdown.ts";
+import type { LentServer } from "../../core/mcp.ts";
 import type { Attachment, MessageRequest } from "../../core/protocol.ts";
 import { type Call, describeEnding, subjectOf } from "../describe.ts";
 
@@ -34,6 +35,23 @@ export function messageIn(prompt: acp.ContentBlock[]): Pick<MessageRequest, "tex
     } else throw new HoldfastError("invalid_request", "Holdfast takes no audio. Send text or an image.");
   }
   return { text: text.trim(), attachments };
+}
+
+export function serversIn(servers: acp.McpServer[]): Record<string, LentServer> {
+  return byName(servers, (server): LentServer => {
+    if ("url" in server)
+      return { type: server.type, url: server.url, headers: byName(server.headers, ({ value }) => value) };
+    if ("command" in server)
+      return { command: server.command, args: server.args, env: byName(server.env, ({ value }) => value) };
+    throw new HoldfastError("invalid_request", "Holdfast takes MCP servers over stdio, HTTP and SSE only.");
+  });
+}
+
+function byName<Item extends { name: string }, Value>(
+  items: Item[],
+  read: (item: Item) => Value,
+): Record<string, Value> {
+  return Object.fromEntries(items.map((item) => [item.name, read(item)]));
 }
 
 function placeOf(uri: string): string {

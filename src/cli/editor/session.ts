@@ -33,6 +33,7 @@ export class EditorSession {
   /** The editor has shown its own messages already. */
   readonly #ownRequests = new Set<string>();
   readonly #prompts = new Set<{ errand: string; end(outcome: Outcome): void }>();
+  #cancels = 0;
   readonly #questions = new Map<string, AbortController>();
   #accepted: Promise<unknown> = Promise.resolve();
   #sent: Promise<unknown> = Promise.resolve();
@@ -60,19 +61,22 @@ export class EditorSession {
 
   /** It is answered when all that follows from it has ended, the turns that its subagents wake included. */
   async prompt(message: Pick<MessageRequest, "text" | "attachments">): Promise<acp.PromptResponse> {
-    const requestId = newId("req");
+    const [requestId, cancels] = [newId("req"), this.#cancels];
     this.#ownRequests.add(requestId);
     const receipt = this.#client.request("message.send", { ...message, sessionKey: this.#key, requestId });
     this.#accepted = receipt.catch(() => {});
     const errand = errandOf((await receipt).runId);
     const outcome = await new Promise<Outcome>((end) => this.#prompts.add({ errand, end }));
     await this.#sent;
+    // The protocol wants this answer even if the turn ended otherwise before the cancel reached it.
+    if (this.#cancels > cancels) return { stopReason: "cancelled" };
     if (outcome.type === "error") throw new Error(outcome.message);
     return { stopReason: STOP_REASONS[outcome.stopReason] ?? "end_turn" };
   }
 
   /** The last first, so that none begins because the one before it has ended. */
   async cancel(): Promise<void> {
+    this.#cancels++;
     await this.#accepted;
     await new Promise(setImmediate);
     const runs = [...this.#prompts].map(({ errand }) => errand).reverse();

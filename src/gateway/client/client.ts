@@ -32,6 +32,8 @@ export class FrameClient implements Client, Receiver {
   readonly #redial: Dial | undefined;
   readonly #pending = new Map<unknown, Pending>();
   readonly #cursors = new Map<string, string>();
+  /** The last `mcp.lend` of each session, since a loan ends with its connection. */
+  readonly #loans = new Map<string, string>();
   readonly #listeners = new Set<(event: SessionEvent) => void>();
   /** Runs that this client started and has not seen end, with their sessions. */
   readonly #openRuns = new Map<string, string>();
@@ -96,6 +98,7 @@ export class FrameClient implements Client, Receiver {
     const unanswered = [...this.#pending.values()];
     const gone = new HoldfastError("unavailable", "The connection to the gateway was lost.");
     this.#transport = (this.#redial?.(this) ?? Promise.reject(gone)).then((transport) => {
+      for (const text of this.#loans.values()) transport.send(text);
       for (const [sessionKey, cursor] of this.#cursors) {
         transport.send(
           JSON.stringify({ kind: "request", method: "session.subscribe", params: { sessionKey, cursor } }),
@@ -146,8 +149,9 @@ export class FrameClient implements Client, Receiver {
     });
   }
 
-  /** Notes what to subscribe to again after a loss. */
-  #track({ method, params: { sessionKey = "" } }: Pending, result: unknown): void {
+  /** Notes what to ask for again after a loss. */
+  #track({ method, text, params: { sessionKey = "" } }: Pending, result: unknown): void {
+    if (method === "mcp.lend") this.#loans.set(sessionKey, text);
     if (method === "session.unsubscribe") this.#cursors.delete(sessionKey);
     if (method === "session.subscribe") this.#cursors.set(sessionKey, (result as Result<typeof method>).cursor);
     if (method !== "message.send" && method !== "approval.resolve" && method !== "cron.run") return;

@@ -15,7 +15,7 @@ export function dialRuntime(
     fail: () => void close().finally(() => receiver.lost()),
   });
   const close = (): Promise<void> => {
-    connection.subscriptions.close();
+    connection.close();
     return stop();
   };
   return { send: (text) => void connection.receive(text), settled: () => runtime.settled(), close };

@@ -19,7 +19,8 @@ export interface Preamble {
 export function preambleOf({ config, tools }: Services, caller: Caller, briefing: Briefing): Preamble {
   const { sandbox, secrets } = config.current;
   const hasSkills = briefing.parts.some(({ name }) => name === SKILLS_PART);
-  const offer = tools.offer(caller.session.sandboxed ? sandbox.allowedTools : undefined, { hasSkills });
+  const { key, sandboxed } = caller.session;
+  const offer = tools.of(key).offer(sandboxed ? sandbox.allowedTools : undefined, { hasSkills });
   const sections = [
     { name: "Instructions", text: instructions(caller, offer.specs.length > 0) },
     ...briefing.parts.map(({ name, text }) => ({ name, text: text && `# ${name}\n\n${text}` })),

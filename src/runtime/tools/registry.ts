@@ -19,10 +19,27 @@ export class ToolRegistry {
   readonly #tools = new Map<string, Tool>();
   readonly #offers = new Map<string, Offer>();
   readonly #sources: ToolSource[] = [];
+  readonly #ofSessions = new Map<string, ToolRegistry[]>();
 
   register(tool: Tool): void {
     registerTool(this.#tools, tool);
     if (tool.source) this.#sources.push(tool.source);
+  }
+
+  /** For one session, these take the place of their namesakes until `ended`. The latest that has not ended counts. */
+  replaceFor(sessionKey: string, replacements: Tool[], ended: AbortSignal): void {
+    const own = new ToolRegistry();
+    for (const tool of this.all()) own.register(replacements.find(({ name }) => name === tool.name) ?? tool);
+    this.#ofSessions.set(sessionKey, [own, ...(this.#ofSessions.get(sessionKey) ?? [])]);
+    ended.addEventListener("abort", () => {
+      const others = this.#ofSessions.get(sessionKey)?.filter((it) => it !== own) ?? [];
+      if (others.length > 0) this.#ofSessions.set(sessionKey, others);
+      else this.#ofSessions.delete(sessionKey);
+    });
+  }
+
+  of(sessionKey: string): ToolRegistry {
+    return this.#ofSessions.get(sessionKey)?.[0] ?? this;
   }
 
   /** Brings the tools that come and go up to date, for a call to `name` or else for a request to the model. */

@@ -62,14 +62,13 @@ export async function connect(
       logger: { debug, warn: debug },
     },
   );
-  const tokens = (): string[] => credentials?.secrets() ?? [];
+  const secrets = (): string[] => [...(credentials?.secrets() ?? []), ...supplies.config().secrets];
 
   async function explain(error: unknown): Promise<Error> {
     const refusal = await credentials?.explain(error);
     if (refusal) return refusal;
     const cause = (transport instanceof StdioTransport && transport.ending) || describe(error);
-    const secrets = [...tokens(), ...supplies.config().secrets];
-    const message = `The MCP server ${name} ${redact(cause, secrets).slice(0, DETAIL_CHARS)}`;
+    const message = `The MCP server ${name} ${redact(cause, secrets()).slice(0, DETAIL_CHARS)}`;
     // The specification says 404, and the reference server 400.
     if (error instanceof SdkHttpError && transport.sessionId && [400, 404].includes(error.status)) {
       return new SessionLost(message);
@@ -81,7 +80,7 @@ export async function connect(
   async function ask<Result>(signal: AbortSignal, request: () => Promise<Result>): Promise<Result> {
     signal.throwIfAborted();
     try {
-      return redactValues(await request(), tokens());
+      return redactValues(await request(), secrets());
     } catch (error) {
       throw signal.aborted ? error : await explain(error);
     }
@@ -140,7 +139,9 @@ function transportFor(
   credentials?: Credentials,
 ): Transport {
   if (endpoint.type === "stdio") {
-    return new StdioTransport(endpoint, (text) => supplies.log.debug("An MCP server said", { server: name, text }));
+    return new StdioTransport(endpoint, (text) =>
+      supplies.log.debug("An MCP server said", { server: name, text: redact(text, supplies.config().secrets) }),
+    );
   }
   const Remote = endpoint.type === "sse" ? SseTransport : HttpTransport;
   return new Remote(new URL(endpoint.url), {

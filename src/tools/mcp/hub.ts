@@ -7,15 +7,17 @@ import { Server } from "./server.ts";
 import type { McpSupplies } from "./supplies.ts";
 import { standIn } from "./tool.ts";
 
-/** All the servers of one process. */
+/** The configured servers of one process, or those lent to one session on top of them. */
 export class Hub {
   readonly #supplies: McpSupplies;
+  readonly #base: Hub | undefined;
   #servers: Server[] = [];
   /** Those that an edit replaced, until their last calls end. */
   readonly #retiring = new Set<Server>();
 
-  constructor(supplies: McpSupplies) {
+  constructor(supplies: McpSupplies, base?: Hub) {
     this.#supplies = supplies;
+    this.#base = base;
   }
 
   followConfiguration(): void {
@@ -29,6 +31,12 @@ export class Hub {
       this.#retiring.add(server);
       void server.retire().then(() => this.#retiring.delete(server));
     }
+  }
+
+  /** Does not wait for them. */
+  start(): void {
+    this.followConfiguration();
+    for (const server of this.#servers) void server.refresh();
   }
 
   /** Lists what a call to `name` needs, or else what a request to the model does. */
@@ -72,17 +80,21 @@ export class Hub {
     await Promise.all([...this.#servers, ...this.#retiring].map((server) => server.close()));
   }
 
+  #all(): Server[] {
+    return [...(this.#base ? this.#base.#all() : []), ...this.#servers];
+  }
+
   #enabled(): Server[] {
-    return this.#servers.filter(({ config }) => !config.disabled);
+    return this.#all().filter(({ config }) => !config.disabled);
   }
 
   #chosen(name: string | undefined): Server[] {
     if (name === undefined) return this.#enabled();
     const config = namedServer(
-      this.#servers.map((server) => server.config),
+      this.#all().map((server) => server.config),
       name,
     );
-    return this.#servers.filter((server) => server.config === config);
+    return this.#all().filter((server) => server.config === config);
   }
 
   #ownersOf(name: string): Server[] {

@@ -3,12 +3,12 @@
  * configuration alone, however many tools there are and however they change.
  */
 import { obj, opt, type Static, str } from "@earendil-works/pi-schema";
-import type { McpHealth, McpServerConfig } from "../../core/mcp.ts";
+import type { Loan, McpServerConfig, McpServers } from "../../core/mcp.ts";
 import type { Tool } from "../../core/tool.ts";
 import type { Hub } from "./hub.ts";
 import type { McpSupplies } from "./supplies.ts";
 
-export interface Mcp extends McpHealth {
+export interface Mcp extends McpServers {
   tools: Tool[];
   close(): Promise<void>;
 }
@@ -24,11 +24,19 @@ const callSchema = obj({
   arguments: opt(obj({}, { open: true, description: "As its schema says" })),
 });
 
+/** The servers that a pair of tools reaches. */
+interface Reach {
+  servers(): McpServerConfig[];
+  /** Absent until it is needed. */
+  hub(): Hub | undefined;
+  open(): Promise<Hub>;
+}
+
 export function createMcp(supplies: McpSupplies): Mcp {
   let hub: Hub | undefined;
-  const enabled = (): McpServerConfig[] => supplies.config().mcpServers.filter(({ disabled }) => !disabled);
-  const offered = (): boolean => enabled().length > 0;
-  const unused = (): boolean => !hub && supplies.config().mcpServers.length === 0;
+  const loans = new Set<Hub>();
+  const servers = (): McpServerConfig[] => supplies.config().mcpServers;
+  const unused = (): boolean => !hub && servers().length === 0;
 
   async function open(): Promise<Hub> {
     const { Hub } = await import("./hub.ts");
@@ -37,11 +45,44 @@ export function createMcp(supplies: McpSupplies): Mcp {
     return hub;
   }
 
+  /** Nothing about these servers is saved. They start at once, before the model can change what they would load. */
+  async function borrow(loan: Loan): Promise<Tool[]> {
+    const [{ Hub }, base, { mcpServers, secrets }] = await Promise.all([
+      import("./hub.ts"),
+      open(),
+      supplies.read(loan),
+    ]);
+    if (loan.ended.aborted) return [];
+    const config = () => ({ ...supplies.config(), mcpServers, secrets: [...secrets, ...supplies.config().secrets] });
+    const lent = new Hub({ ...supplies, config, save: async () => {} }, base);
+    loans.add(lent);
+    loan.ended.addEventListener("abort", () => void lent.close().then(() => loans.delete(lent)));
+    lent.start();
+    return toolsFor({
+      servers: () => [...servers(), ...mcpServers],
+      hub: () => lent,
+      open: () => open().then(() => lent),
+    });
+  }
+
+  return {
+    tools: toolsFor({ servers, hub: () => hub, open }),
+    status: async () => (unused() ? [] : (await open()).status()),
+    check: async (name) => (unused() && name === undefined ? [] : (await open()).check(name)),
+    borrow,
+    close: async () => void (await Promise.all([hub, ...loans].map((it) => it?.close()))),
+  };
+}
+
+function toolsFor({ servers, hub, open }: Reach): Tool[] {
+  const enabled = (): McpServerConfig[] => servers().filter(({ disabled }) => !disabled);
+  const offered = (): boolean => enabled().length > 0;
+
   const search: Tool<Static<typeof searchSchema>> = {
     name: "mcp.search",
     get description() {
-      const servers = enabled().map(({ name, description }) => (description ? `${name} (${description})` : name));
-      return `Find more tools, with their schemas, on these MCP servers: ${servers.join(", ")}.`;
+      const names = enabled().map(({ name, description }) => (description ? `${name} (${description})` : name));
+      return `Find more tools, with their schemas, on these MCP servers: ${names.join(", ")}.`;
     },
     inputSchema: searchSchema,
     repeatable: true,
@@ -50,9 +91,9 @@ export function createMcp(supplies: McpSupplies): Mcp {
     timeoutMs: () => SEARCH_MS,
     handler: async ({ query = "", server }, { abortSignal }) => (await open()).search(query, server, abortSignal),
     source: {
-      prepare: async (signal, name) => (unused() ? undefined : (await open()).prepare(signal, name)),
-      find: (name) => hub?.find(name),
-      offered: () => hub?.alwaysLoaded() ?? [],
+      prepare: async (signal, name) => (hub() || offered() ? (await open()).prepare(signal, name) : undefined),
+      find: (name) => hub()?.find(name),
+      offered: () => hub()?.alwaysLoaded() ?? [],
     },
   };
 
@@ -66,10 +107,5 @@ export function createMcp(supplies: McpSupplies): Mcp {
     handler: ({ tool, arguments: args = {} }, { executeTool }) => executeTool(tool, args),
   };
 
-  return {
-    tools: [search, call],
-    status: async () => (unused() ? [] : (await open()).status()),
-    check: async (name) => (unused() && name === undefined ? [] : (await open()).check(name)),
-    close: async () => hub?.close(),
-  };
+  return [search, call];
 }

@@ -1,7 +1,7 @@
 import type { CallToolResult } from "@modelcontextprotocol/client";
 import { messageOf } from "../../core/errors.ts";
 import type { McpServerConfig, McpServerStatus } from "../../core/mcp.ts";
-import { redact, redactValues } from "../../core/secrets.ts";
+import { redact } from "../../core/secrets.ts";
 
 import type { Connection } from "./connection.ts";
 import { LoginNeeded, SessionLost, Unreachable } from "./failures.ts";
@@ -151,7 +151,7 @@ export class Server implements ToolServer {
   }
 
   async #list(connection: Connection): Promise<void> {
-    const listing = redactValues(await connection.list(), this.#supplies.config().secrets);
+    const listing = await connection.list();
     this.#known = { listing, tools: toolsOf(this, listing) };
     await this.#record.write(listing).catch((error: unknown) => {
       this.#supplies.log.warn("A list of MCP tools could not be saved", { error: messageOf(error) });

@@ -1,6 +1,7 @@
 import type { Agent } from "node:http";
 import type { Config } from "../../core/config.ts";
 import type { Logger } from "../../core/logger.ts";
+import type { Loan } from "../../core/mcp.ts";
 
 /** What the MCP client needs from the rest of Holdfast. */
 export interface McpSupplies {
@@ -11,4 +12,6 @@ export interface McpSupplies {
   save(file: string, text: string): Promise<void>;
   /** The pool of connections for an address, through the proxy if there is one. */
   agentFor(url: URL): Promise<Agent>;
+  /** Checks a loan's servers as configured ones are checked, and finds their secrets. */
+  read(loan: Loan): Promise<Pick<Config, "mcpServers" | "secrets">>;
 }
