@@ -36,6 +36,7 @@ try {
       // From its ES build, only the WebSocket client is bundled. That build still reads __dirname.
       "@larksuiteoapi/node-sdk": "@larksuiteoapi/node-sdk/es/index.js",
     },
+    plugins: [{ name: "discord-socket", setup: replaceDiscordSocket }],
     define: { __dirname: "import.meta.dirname" },
     legalComments: "none",
     metafile: true,
@@ -50,6 +51,11 @@ try {
   renameSync(folder, destination);
 } finally {
   rmSync(folder, { recursive: true, force: true });
+}
+
+function replaceDiscordSocket(bundler) {
+  const path = join(process.cwd(), "src/channels/discord/socket.ts");
+  bundler.onResolve({ filter: /^ws$/ }, ({ importer }) => (importer.includes("@discordjs/ws") ? { path } : undefined));
 }
 
 /** Bundled CommonJS packages call require() for Node's own modules. Making one in every chunk would slow each start. */

@@ -1,4 +1,7 @@
-import type { ChatSupplies } from "../core/chat.ts";
+import { ChatError, type ChatSupplies, failureOf } from "../core/chat.ts";
+import { messageOf } from "../core/errors.ts";
+import type { Logger } from "../core/logger.ts";
+import { pause } from "../runtime/waiting.ts";
 import { networkError, REQUEST_TIMEOUT_MS, TRANSFER_TIMEOUT_MS } from "./network.ts";
 
 const EXPIRY_MARGIN_SECONDS = 300;
@@ -24,6 +27,24 @@ export async function exchange<Body>(
     return { status, headers, body: text && headers.get("content-type")?.includes("json") ? JSON.parse(text) : {} };
   } catch (error) {
     throw networkError(platform, error);
+  }
+}
+
+/** Waits out rate limits. Gives nothing for what the app may not read, which `doctor` explains. */
+export async function pageOfHistory<Page>(
+  read: () => Promise<Page>,
+  { signal, log, about }: { signal: AbortSignal; log: Logger; about: object },
+): Promise<Page | undefined> {
+  for (;;) {
+    signal.throwIfAborted();
+    try {
+      return await read();
+    } catch (error) {
+      if (failureOf(error) === "refused")
+        return void log.warn("The history cannot be read", { ...about, error: messageOf(error) });
+      if (!(error instanceof ChatError) || error.retryAfterMs === undefined) throw error;
+      await pause(error.retryAfterMs, signal);
+    }
   }
 }
 

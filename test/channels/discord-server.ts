@@ -25,6 +25,7 @@ export async function startDiscord() {
   const nonces = new Map<string, Json>();
   const told = new Map<string, string>();
   const state = {
+    gateway: undefined as string | undefined,
     socket: undefined as WebSocket | undefined,
     /** The events of the session that can be resumed. */
     events: [] as Json[],
@@ -69,7 +70,10 @@ export async function startDiscord() {
   const routes: Record<string, (ids: string[], params: Json, query: Json) => unknown> = {
     "GET users/@me": () => BOT,
     "GET oauth2/applications/@me": () => state.application,
-    "GET gateway/bot": () => ({ url: scene.url.replace("http", "ws"), session_start_limit: { remaining: 999 } }),
+    "GET gateway/bot": () => ({
+      url: state.gateway ?? scene.url.replace("http", "ws"),
+      session_start_limit: { remaining: 999 },
+    }),
     "POST users/@me/channels": (_, { recipient_id }) => ({ id: directPlace(recipient_id) }),
     "GET guilds/#/channels": () => listed([0]),
     "GET guilds/#/threads/active": () => ({ threads: listed([11]) }),

@@ -1,9 +1,12 @@
-import { expect, test } from "vitest";
-import { echo } from "../support/fixture.ts";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { connect } from "node:net";
+import { expect, onTestFinished, test } from "vitest";
+import { echo, installed } from "../support/fixture.ts";
 import { until } from "../support/holdfast.ts";
 import { conformance } from "./conformance.ts";
 import { BOT, BOT_ROLE, CHANNEL, startDiscord } from "./discord-server.ts";
-import { chatting } from "./harness.ts";
+import { chatting, sees, settingsOf, standing } from "./harness.ts";
 
 conformance(startDiscord);
 
@@ -66,4 +69,26 @@ test("hears its role and a sticker, and a reply to a report of its own marks the
   create(people.owner, chat.dm, { type: 19, content: "go on", referenced_message: { author: BOT, content: address } });
   await chat.sees(chat.dm, "Re: go on");
   expect(await chat.ruleFor(sessionKey, address)).toBe("marked-address");
+});
+
+test("the socket goes through the proxy for its scheme", async () => {
+  const platform = await standing(startDiscord);
+  const asked = [];
+  const proxy = createServer().on("connect", ({ url }, client) => {
+    asked.push(url);
+    client.on("error", () => {});
+    if (url.endsWith(":443")) return void client.end("HTTP/1.1 502 Bad Gateway\r\n\r\n");
+    client.write("HTTP/1.1 200 OK\r\n\r\n");
+    client.pipe(connect(Number(new URL(platform.url).port), "127.0.0.1").on("error", () => {})).pipe(client);
+  });
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void proxy.close());
+  const address = `http://127.0.0.1:${proxy.address().port}`;
+  const env = { HTTPS_PROXY: address, HTTP_PROXY: address };
+  platform.state.gateway = "wss://gateway.discord.test";
+  await (await installed(echo, { config: { channels: settingsOf(platform) }, env })).gateway();
+  await until(() => asked.includes("gateway.discord.test:443"));
+  platform.state.gateway = "ws://gateway.discord.test";
+  await until(() => asked.includes("gateway.discord.test:80"));
+  await sees(platform, (await platform.write({ from: platform.people.owner, text: "hi" })).place, "Re: hi");
 });

@@ -1,7 +1,7 @@
 /** Feishu's Open API and long connection, as strict as their documentation. */
 import protobuf from "protobufjs";
 import { type WebSocket, WebSocketServer } from "ws";
-import { SCOPES } from "../../src/channels/feishu/manifest.ts";
+import { SCOPE_LIST } from "../../src/channels/feishu/manifest.ts";
 import { until } from "../support/holdfast.ts";
 import type { Json } from "../support/model-server/types.ts";
 import { reply, type Shown, type StandIn, startScene } from "./stand-in.ts";
@@ -37,7 +37,8 @@ export async function startFeishu() {
   const answers = new Map<string, Json>();
   const state = {
     socket: undefined as WebSocket | undefined,
-    scopes: SCOPES,
+    scopes: SCOPE_LIST.scopes.tenant,
+    limitsHistory: false,
     token: "t-1",
     reactions: 0,
     connections: 0,
@@ -80,11 +81,16 @@ export async function startFeishu() {
       scene.demand(query.get("receive_id_type") === kind, "invalid receive_id");
       return post(params.receive_id, params);
     },
+    "GET im/v1/chats": () => ({ items: [{ chat_id: GROUP }], has_more: false }),
     "GET im/v1/messages"(_, __, query) {
-      scene.demand(query.get("container_id") !== GROUP, "need scope: im:message.group_msg");
-      scene.demand(Number(query.get("page_size")) <= 50 && /^\d{10}$/.test(query.get("start_time")), "invalid params");
-      const all = [...written.values()].filter(({ chat_id }) => chat_id === query.get("container_id"));
-      const at = Number(query.get("page_token"));
+      const { container_id_type: type, container_id: id, ...more } = Object.fromEntries(query);
+      scene.demand(Number(more.page_size) <= 50 && !(type === "thread" && more.start_time), "invalid params");
+      // A chat has only the first message of each thread.
+      const all = [...written.values()].filter((it) =>
+        type === "thread" ? it.thread_id === id : it.chat_id === id && !(it.thread_id && it.root_id),
+      );
+      if (more.sort_type === "ByCreateTimeDesc") all.reverse();
+      const at = Number(more.page_token ?? 0);
       return { items: all.slice(at, at + 2), has_more: at + 2 < all.length, page_token: String(at + 2) };
     },
     "POST im/v1/messages/#/reply": (id, params) => post(params.reply_in_thread ? `${GROUP}/${id}` : GROUP, params),
@@ -119,6 +125,12 @@ export async function startFeishu() {
     if (path === "bot/v3/info") return reply(response, 200, { code: 0, bot: BOT });
     const [, key] = /\/resources\/(.+)/.exec(path) ?? [];
     if (key?.startsWith(searchParams.get("type"))) return void response.end(files.get(key).data);
+    if (searchParams.get("container_id") === GROUP && !state.scopes.includes("im:message.group_msg"))
+      return fail(400, 230027, "Lack of necessary permissions, ext=need scope: im:message.group_msg");
+    if (searchParams.has("page_token") && state.limitsHistory) {
+      state.limitsHistory = false;
+      return fail(429, 99991400, "request trigger frequency limit", { "x-ogw-ratelimit-reset": "1" });
+    }
     const kind = method === "PATCH" ? "edit" : method === "POST" && /messages$|reply$/.test(path) ? "send" : undefined;
     const fault = kind && scene.faultFor(kind);
     if (fault === "limit")
@@ -174,10 +186,15 @@ export async function startFeishu() {
     written.set(message.message_id, {
       message_id: message.message_id,
       chat_id: message.chat_id,
+      root_id: more.root_id,
+      thread_id: more.thread_id,
+      create_time: String(Date.now()),
+      mentions: more.mentions?.map((mention: Json) => ({ ...mention, id: APP.appId, id_type: "app_id" })),
       msg_type: message_type,
       sender: { id: from, sender_type: "user" },
       body: { content: message.content },
     });
+    if (more.thread_id) Object.assign(written.get(more.root_id) ?? {}, { thread_id: more.thread_id });
     return { id: message.message_id, acknowledged: send(), repeat: async () => void (await until(send())) };
   }
 
@@ -191,7 +208,7 @@ export async function startFeishu() {
     async write({ from, text, group, mention = true, file }) {
       const root = typeof group === "string" ? group.split("/")[1] : undefined;
       const mentions = group && mention ? [{ key: "@_user_1", name: BOT.app_name, id: { open_id: BOT.open_id } }] : [];
-      const thread = root && { root_id: root, parent_id: root, thread_id: "omt_1" };
+      const thread = root && { root_id: root, parent_id: root, thread_id: `omt_${root}` };
       const more = { mentions, ...(group && { chat_id: GROUP, chat_type: "group" }), ...thread };
       const isPicture = file?.name.endsWith(".png");
       // A picture can be part of a rich text, but a file is a message of its own.

@@ -45,3 +45,29 @@ test("what Feishu has given up repeating is fetched from the direct chat, in ord
   await chat.sees(chat.dm, "Re: three");
   expect(chat.textsIn(chat.dm)).toEqual(["Re: one", "Re: two", "Re: three"]);
 });
+
+test("mentions that were missed in a group and its threads are fetched, and doctor says when they cannot be", async () => {
+  const chat = await chatting(startFeishu, echo);
+  const { state, unacknowledged } = chat.platform;
+  const old = await chat.say("an old topic", { group: true, mention: false });
+  await until(old.acknowledged);
+  let fresh = old;
+  await chat.restart(async () => {
+    await chat.say("chatter", { group: true, mention: false });
+    await chat.say("in the thread", { group: old.place });
+    fresh = await chat.say("a new topic", { group: true });
+    unacknowledged.clear();
+    state.limitsHistory = true;
+  });
+  await chat.sees(old.place, "Re: in the thread");
+  await chat.sees(fresh.place, "Re: a new topic");
+  expect([chat.model.requests.length, state.connections, state.limitsHistory]).toEqual([2, 2, false]);
+
+  state.scopes = state.scopes.filter((scope) => scope !== "im:message.group_msg");
+  await chat.restart();
+  await until(() => chat.running.output.stderr.includes("need scope: im:message.group_msg"));
+  expect((await chat.client.request("channel.check")).checks[0]).toMatchObject({
+    ok: true,
+    detail: expect.stringContaining("mentions in groups are lost"),
+  });
+});

@@ -51,9 +51,15 @@ export async function startSlack() {
     post({ channel, thread_ts, ts, user: BOT, bot_id: "B1", text: content.raw, metadata: JSON.parse(metadata) });
     return { ts, channel };
   }
-  function page({ channel, oldest = 0, include_all_metadata, cursor = 0 }: Json, belongs: (message: Json) => boolean) {
+  function page(
+    { channel, oldest = 0, include_all_metadata, cursor = 0, limit = 100, ts }: Json,
+    belongs: (message: Json) => boolean,
+  ) {
     state.historyReads++;
+    scene.demand(Number(limit) < 1000, "invalid_limit");
     const all = history.filter((it) => it.channel === channel && Number(it.ts) > Number(oldest) && belongs(it));
+    // A conversation comes with the newest first, and a thread with the oldest.
+    all.sort((a, b) => (Number(a.ts) - Number(b.ts)) * (ts ? 1 : -1));
     const size = include_all_metadata ? all.length : 2;
     const end = Number(cursor) + size;
     const messages = all
@@ -66,8 +72,10 @@ export async function startSlack() {
     "auth.test": () => ({ user_id: BOT, user: "holdfast", team: "Testers" }),
     "apps.connections.open": () => ({ url: scene.url.replace("http", "ws") }),
     "users.info": ({ user }) => ({ user: { real_name: `Person ${user}` } }),
-    "users.conversations": () => ({
-      channels: [...new Set(history.map(({ channel }) => channel))].map((id) => ({ id })),
+    "users.conversations": ({ types }) => ({
+      channels: [...new Set(history.map(({ channel }) => channel))]
+        .filter((id) => types.split(",").includes(id.startsWith("D") ? "im" : "public_channel"))
+        .map((id) => ({ id })),
     }),
     "conversations.open": ({ users }) => ({ channel: { id: `D${users}` } }),
     "conversations.history": (params) => page(params, ({ thread_ts, ts }) => !thread_ts || thread_ts === ts),
@@ -173,5 +181,5 @@ export async function startSlack() {
     },
     dropConnection: () => state.socket?.terminate(),
   });
-  return Object.assign(standIn, { state });
+  return Object.assign(standIn, { state, history });
 }

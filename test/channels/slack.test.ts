@@ -22,3 +22,19 @@ test("a refresh opens the next socket before the old one closes, and a file that
   await chat.sees(chat.dm, "from another organisation");
   expect(state).toMatchObject({ connections: 2, historyReads: 0 });
 });
+
+test("a mention that was missed in a thread from last year is answered", async () => {
+  const chat = await chatting(startSlack, echo);
+  const { history, people } = chat.platform;
+  const daysAgo = (days) => (Date.now() / 1000 - days * 86_400).toFixed(6);
+  const old = [400, 300, 200, 100].map((days) => ({
+    channel: "CTEAM",
+    ts: daysAgo(days),
+    user: people.guest,
+    text: "x",
+  }));
+  history.push(...old);
+  const place = `CTEAM/${old[0].ts}`;
+  await chat.restart(() => chat.say("still there?", { group: place }));
+  await chat.sees(place, "Re: still there?");
+});

@@ -35,10 +35,10 @@ test("takes only what Teams signed for this bot, sends its token nowhere else, a
     [{ serviceUrl: elsewhere.url }, { claims: { serviceurl: undefined } }],
   ];
   for (const [activity, forgery] of refused)
-    expect((await deliver(people.owner, chat.dm, { text: "hi", ...activity }, forgery)).status).toBe(401);
+    expect((await deliver(people.owner, chat.dm, { text: "hi", ...activity }, forgery)).status).toBe(403);
   const statusOf = async (method: string, path: string) =>
     (await fetch(`http://127.0.0.1:${settings.port}${path}`, { method })).status;
-  expect(await statusOf("POST", "/api/messages")).toBe(401);
+  expect(await statusOf("POST", "/api/messages")).toBe(403);
   expect([await statusOf("GET", "/"), await statusOf("POST", "/v1/chat/completions")]).toEqual([404, 404]);
   expect(chat.model.requests).toEqual([]);
   expect(await finding()).toMatchObject({ ok: false, detail: expect.stringContaining("for another app") });

@@ -13,6 +13,7 @@ import { DirectChats } from "../direct-chats.ts";
 import { type Discord, readsAllMessages, unlessRefused } from "./api.ts";
 import { type Connection, holdConnection } from "./gateway.ts";
 import { type Bot, incomingOf } from "./incoming.ts";
+import { useProxies } from "./socket.ts";
 
 /** Servers, their messages, and direct messages. None of them is privileged. */
 const INTENTS = (1 << 0) | (1 << 9) | (1 << 12);
@@ -42,6 +43,7 @@ export class Receiver {
   constructor(discord: Discord, owners: string[]) {
     this.#discord = discord;
     this.#owners = owners;
+    useProxies(discord.supplies.proxyFor);
   }
 
   async run(host: ChatHost): Promise<void> {

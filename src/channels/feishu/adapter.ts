@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { type ChatAdapter, type ChatSupplies, failureOf, type OutgoingFile } from "../../core/chat.ts";
 import { newId } from "../../core/ids.ts";
 import { Feishu, type FeishuSettings, messagePath, Refused } from "./api.ts";
-import { SCOPES } from "./manifest.ts";
+import { HISTORY_SCOPES, SCOPES } from "./manifest.ts";
 import { cardOf, markup } from "./markup.ts";
 import { holdConnection } from "./socket.ts";
 
@@ -43,7 +43,8 @@ export function createAdapter(settings: FeishuSettings, supplies: ChatSupplies):
     type Listed = { data: { scopes: { scope_name: string; grant_status: number }[] } };
     try {
       const { scopes } = (await feishu.call<Listed>("GET", "/application/v6/scopes")).data;
-      return SCOPES.filter((name) => !scopes.some((it) => it.scope_name === name && it.grant_status === GRANTED));
+      const granted = scopes.filter((it) => it.grant_status === GRANTED).map((it) => it.scope_name);
+      return [...SCOPES, ...HISTORY_SCOPES].filter((name) => !granted.includes(name));
     } catch (error) {
       if (failureOf(error) === "refused") return [];
       throw error;
@@ -92,7 +93,9 @@ export function createAdapter(settings: FeishuSettings, supplies: ChatSupplies):
       if (status !== ACTIVE) throw new Error("The app is not active. Release a version, and have an admin approve it.");
       const missing = await missingScopes();
       if (missing.length === 0) return `Signed in as ${name}.`;
-      const deaf = missing.some((scope) => scope.endsWith("readonly")) ? "The bot can send but not receive. " : "";
+      if (missing.every((scope) => HISTORY_SCOPES.includes(scope)))
+        return `Signed in as ${name}. Without ${missing.join(" and ")}, mentions in groups are lost in a pause of over seven hours.`;
+      const deaf = missing.some((scope) => scope.endsWith("_msg:readonly")) ? "The bot can send but not receive. " : "";
       throw new Error(`${deaf}It lacks the scopes ${missing.join(", ")}. Add them, and release a new version.`);
     },
   };

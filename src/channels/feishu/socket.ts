@@ -5,7 +5,7 @@ import { DirectChats } from "../direct-chats.ts";
 import { REQUEST_TIMEOUT_MS } from "../network.ts";
 import { exchange } from "../requests.ts";
 import { asJson, type Feishu } from "./api.ts";
-import { writtenSince } from "./history.ts";
+import { History } from "./history.ts";
 import { incomingOf, type MessageEvent } from "./incoming.ts";
 
 const PONG_SECONDS = 20;
@@ -38,11 +38,10 @@ export async function holdConnection(feishu: Feishu, host: ChatHost): Promise<vo
   }
 
   /** Feishu repeats an event only four times, hours apart. */
-  async function catchUp(since = Date.now()): Promise<void> {
-    for (const chat of [...directChats.ids]) {
-      host.signal.throwIfAborted();
-      for await (const event of writtenSince(feishu, chat, since)) await take(event);
-    }
+  async function catchUp(since: number | undefined): Promise<void> {
+    const history = new History(feishu, botId, host.signal);
+    if (since !== undefined)
+      for await (const event of history.writtenSince(since, [...directChats.ids])) await take(event);
     caughtUp = true;
     await bookmark.advance();
   }

@@ -1,38 +1,17 @@
 import type { WebClient } from "@slack/web-api";
 import { atMost } from "../../core/at-most.ts";
-import { ChatError, type ChatHost, type ChatSupplies, failureOf, type Incoming, type Quote } from "../../core/chat.ts";
+import type { ChatHost, ChatSupplies, Incoming, Quote } from "../../core/chat.ts";
 import { messageOf } from "../../core/errors.ts";
-import { pause } from "../../runtime/waiting.ts";
 import { Bookmark } from "../bookmark.ts";
 import { bytesOf, dispatcherFor, REQUEST_TIMEOUT_MS, TRANSFER_TIMEOUT_MS } from "../network.ts";
 import { withCommandSlash } from "../typed.ts";
 import { clientOptions, type SlackSettings, translate } from "./api.ts";
+import { History, type SlackFile, type SlackMessage } from "./history.ts";
 import { typedText } from "./markup.ts";
 import { RefreshingSocket } from "./socket.ts";
 
-/** How far back a thread with a new reply is looked for. */
-const OLD_THREAD_SECONDS = 7 * 86_400;
 const EARLIER_CHARS = 20_000;
 const WRITTEN = [undefined, "file_share", "thread_broadcast", "me_message"];
-
-interface SlackFile {
-  id: string;
-  name?: string;
-  size?: number;
-  url_private_download?: string;
-}
-
-interface SlackMessage {
-  ts: string;
-  thread_ts?: string;
-  latest_reply?: string;
-  subtype?: string;
-  user?: string;
-  bot_id?: string;
-  text?: string;
-  files?: SlackFile[];
-  attachments?: { is_share?: boolean; author_id?: string; text?: string; files?: SlackFile[] }[];
-}
 
 interface Envelope {
   ack(): Promise<void>;
@@ -53,6 +32,7 @@ export class Receiver {
   readonly #settings: SlackSettings;
   readonly #supplies: ChatSupplies;
   readonly #host: ChatHost;
+  readonly #history: History;
   readonly #names = new Map<string, Promise<string | undefined>>();
   #botId = "";
   /** Set once nothing before it is missing. */
@@ -63,6 +43,7 @@ export class Receiver {
     this.#settings = settings;
     this.#supplies = supplies;
     this.#host = host;
+    this.#history = new History(web, host.signal, supplies.log);
   }
 
   async run(): Promise<void> {
@@ -119,40 +100,7 @@ export class Receiver {
 
   /** Slack repeats an event for only a few minutes. */
   async #catchUp(since: number): Promise<void> {
-    const types = "public_channel,private_channel,mpim,im";
-    for (const { id: channel } of await this.#list<{ id: string }>("users.conversations", "channels", { types })) {
-      // A new reply may be in an older thread.
-      const oldest = (since - OLD_THREAD_SECONDS).toFixed(6);
-      const messages = await this.#list<SlackMessage>("conversations.history", "messages", { channel, oldest });
-      for (const { ts } of messages.filter(({ latest_reply }) => Number(latest_reply) > since)) {
-        const thread = { channel, ts, oldest: since.toFixed(6) };
-        messages.push(...(await this.#list<SlackMessage>("conversations.replies", "messages", thread)));
-      }
-      const missed = messages.filter(({ ts }) => Number(ts) > since).sort((a, b) => Number(a.ts) - Number(b.ts));
-      for (const message of missed) await this.#take(channel, message);
-    }
-  }
-
-  /** Waits out rate limits. What the app may not read is left out, which `doctor` explains. */
-  async #list<Item>(method: string, field: string, query: object): Promise<Item[]> {
-    const { signal } = this.#host;
-    const items: Item[] = [];
-    for (let cursor: string | undefined; ; ) {
-      signal.throwIfAborted();
-      try {
-        const page = await this.#web.apiCall(method, { ...query, cursor, limit: 200 }).catch(translate);
-        items.push(...((page as unknown as Record<string, Item[]>)[field] ?? []));
-        cursor = page.response_metadata?.next_cursor;
-        if (!cursor) return items;
-      } catch (error) {
-        if (failureOf(error) === "refused") {
-          this.#supplies.log.warn("The history cannot be read", { ...query, error: messageOf(error) });
-          return items;
-        }
-        if (!(error instanceof ChatError) || error.retryAfterMs === undefined) throw error;
-        await pause(error.retryAfterMs, signal);
-      }
-    }
+    for await (const [channel, message] of this.#history.writtenSince(since)) await this.#take(channel, message);
   }
 
   async #take(channel: string, message: SlackMessage): Promise<void> {
@@ -185,7 +133,7 @@ export class Receiver {
 
   /** What people wrote in a thread since the sender last mentioned the bot there. */
   async #earlier(channel: string, { ts, thread_ts, user }: SlackMessage): Promise<Quote | undefined> {
-    const thread = await this.#list<SlackMessage>("conversations.replies", "messages", { channel, ts: thread_ts });
+    const thread = await this.#history.thread(channel, thread_ts);
     const before = thread.filter((message) => Number(message.ts) < Number(ts));
     const heard = before.findLastIndex((it) => it.user === user && it.text?.includes(`<@${this.#botId}`));
     const unheard = before.slice(heard + 1).filter((message) => heard < 0 || message.user !== this.#botId);

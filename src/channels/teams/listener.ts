@@ -49,7 +49,7 @@ export class Listener {
       } catch (error) {
         const refused = error instanceof Unauthorized;
         this.#microsoft.supplies.log[refused ? "debug" : "warn"]("A request failed", { error: messageOf(error) });
-        response.writeHead(refused ? 401 : 503, refused ? { "www-authenticate": CHALLENGE } : {}).end();
+        response.writeHead(refused ? 403 : 503, refused ? { "www-authenticate": CHALLENGE } : {}).end();
       }
     });
     try {
