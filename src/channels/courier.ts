@@ -54,6 +54,11 @@ export class Courier implements Channel {
     try {
       await this.#sendParts(delivery, progress, earlier !== undefined);
       this.problem = undefined;
+      this.#station.log.debug("Delivered", {
+        id: delivery.id,
+        address: delivery.address,
+        ms: Date.now() - progress.since,
+      });
     } catch (error) {
       if (failureOf(error) === "refused" || Date.now() - progress.since > PATIENCE_MS)
         return this.#giveUp(delivery, messageOf(error));

@@ -49,6 +49,7 @@ export class Reception {
     const station = this.#station;
     const { name: channel, runtime } = station;
     const { id, address, sender, group } = incoming;
+    station.log.debug("Received a message", { id, address, sender: sender.id, mentioned: group?.mentioned });
     if (group && !group.mentioned && !(await runtime.services.store.sessionInThread({ channel, address }))) return;
     if (await station.recall("seen", id)) return;
     await runtime.services.config.refresh();

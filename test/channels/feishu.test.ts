@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { clockAt } from "../schedules/support.ts";
 import { echo } from "../support/fixture.ts";
 import { until } from "../support/holdfast.ts";
 import { conformance } from "./conformance.ts";
@@ -44,4 +45,20 @@ test("what Feishu has given up repeating is fetched from the direct chat, in ord
   });
   await chat.sees(chat.dm, "Re: three");
   expect(chat.textsIn(chat.dm)).toEqual(["Re: one", "Re: two", "Re: three"]);
+});
+
+test("an event that comes again after 6 minutes and after 7 hours, each after a restart, is logged and answered once", async () => {
+  const chat = await chatting(startFeishu, echo);
+  const first = await chat.say("hi");
+  await chat.sees(chat.dm, "Re: hi");
+  for (const minutes of [6, 420]) {
+    await chat.quiet();
+    Object.assign(chat.env, clockAt(new Date(Date.now() + minutes * 60_000).toISOString()).env, { LOG_LEVEL: "debug" });
+    await chat.restart();
+    await first.repeat();
+    await chat.say(`after ${minutes}`);
+    await chat.sees(chat.dm, `after ${minutes}`);
+  }
+  expect(chat.textsIn(chat.dm)).toEqual(["Re: hi", "Re: after 6", "Re: after 420"]);
+  await chat.running.prints(/(\[feishu\] Received a message.*){2}\[feishu\] Delivered/s);
 });

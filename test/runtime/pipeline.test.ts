@@ -1,6 +1,7 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { calling, echo, said, served } from "../support/fixture.ts";
+import { calling, echo, installed, said, served } from "../support/fixture.ts";
 import { until } from "../support/holdfast.ts";
 
 const call = (name, args = {}) => ({ name, args });
@@ -144,4 +145,19 @@ test("output past the cap goes to a file without secrets, which only its session
   expect(elsewhere.action).toBe("deny");
   await client.request("session.delete", { sessionKey: "main" });
   expect(existsSync(path)).toBe(false);
+});
+
+test("any tool's result past the cap is kept whole, ten at a time", async () => {
+  const { run, home, model } = await installed(undefined, { config: { plugins: [{ module: "./long.mjs" }] } });
+  writeFileSync(
+    join(home, "long.mjs"),
+    `export default (holdfast) => holdfast.addTool({
+      name: "long", description: "Says much.", inputSchema: { type: "object" }, effects: () => [],
+      handler: async ({ n }) => ({ content: ["x".repeat(21_000), "x".repeat(21_000)].join("<" + n + ">") }),
+    });`,
+  );
+  model.script = calling(...Array.from({ length: 11 }, (_, n) => call("long", { n })));
+  const [, path] = /output is in (\S+),/.exec((await run(["agent", "run", "go"])).stdout);
+  expect(readFileSync(path, "utf8")).toMatch(/^x{21000}<10>x{21000}$/);
+  expect(readdirSync(dirname(path))).toHaveLength(10);
 });

@@ -184,3 +184,21 @@ test("spending is capped over the whole tree, and the user is told", async () =>
   expect(payloads.at(-2).text).toContain("10000 tokens (acp.maxTokens)");
   expect(spawned.length).toBeLessThan(10);
 });
+
+test("a child that may do anything is still kept from the web, and still asks its parent's person before a command", async () => {
+  const rules = [
+    { action: "deny", agent: "main", tool: "web.*" },
+    { action: "allow", agent: "free", tool: "*" },
+  ];
+  const { client, model } = await served(undefined, {
+    config: { agents: { list: [{ id: "main" }, { id: "free" }] }, policy: { rules } },
+  });
+  const both = { calls: [{ name: "web_fetch", args: { url: model.url } }, ...touch("marker").calls] };
+  model.script = team({ go: { calls: [spawn("both", { agentId: "free" })] }, both });
+  await client.send("go");
+  const { sessionKey, ...approval } = await client.nextApproval();
+  expect(approval).toMatchObject({ tool: "shell.exec", origin: { sessionKey: "main" } });
+  expect(JSON.stringify(await client.request("session.history", { sessionKey }))).toContain(
+    "policy.rules.0 forbids it",
+  );
+});
