@@ -4,14 +4,7 @@ import { type Approval, type Decision, msUntilExpiry } from "../core/approval.ts
 import { HoldfastError } from "../core/errors.ts";
 import { descendsFrom, errandOf } from "../core/family.ts";
 import { newId } from "../core/ids.ts";
-import {
-  type ChangeInput,
-  type Input,
-  isMessage,
-  type MessageInput,
-  type PostInput,
-  type TurnOptions,
-} from "../core/inbox.ts";
+import type { ChangeInput, Input, MessageInput, PostInput, TurnOptions } from "../core/inbox.ts";
 import { type Message, textBlock } from "../core/messages.ts";
 import { type ModelRef, parseModelRef } from "../core/model.ts";
 import type { MessageRequest, Receipt, SessionChoice } from "../core/protocol.ts";
@@ -168,7 +161,7 @@ export class Intake {
 
   /** The running turn, then those that wait. */
   async openRuns({ key, activeRun }: Session): Promise<string[]> {
-    const waiting = (await this.#services.store.inbox(key, 0)).filter(isMessage).map(({ runId }) => runId);
+    const waiting = await this.#services.store.waitingRuns(key);
     return [...new Set(activeRun ? [activeRun, ...waiting] : waiting)];
   }
 
