@@ -72,10 +72,15 @@ export async function assemble(assembly: Assembly, opened?: Shared): Promise<Ass
   );
   const workspaces = lazyWorkspaces(() => config.current);
   const runtimes = new RuntimeRegistry(plugins.runtimes);
-  const mcp = createMcp(mcpSupplies(() => config.current, logs.tools));
+  const supplies = mcpSupplies(() => config.current, logs.tools);
+  const mcp = createMcp(supplies);
   const channels = [...(assembly.channels ?? []), ...plugins.channels.values()];
   const { traces: collector } = config.current;
-  const traces = collector && (await import("../telemetry/traces.ts")).startTraces(collector, VERSION, logs.gateway);
+  const traces =
+    collector &&
+    (await import("../telemetry/traces.ts")).startTraces(collector, VERSION, logs.gateway, () =>
+      supplies.agentFor(new URL(collector.url)),
+    );
   const observers = traces ? [traces.observe] : [];
   const runtime = new Runtime(
     {

@@ -32,7 +32,7 @@ export async function probe(target: Target): Promise<string> {
   return `${origin} answers with ${key}${doubt}`;
 }
 
-async function get(target: Target, path: string): Promise<Evidence> {
+export async function get(target: Target, path: string): Promise<Evidence> {
   const url = new URL(target.model.baseUrl + path);
   const version = target.model.api === "anthropic-messages" && { "anthropic-version": "2023-06-01" };
   const headers = { ...version, ...ownHeaders(target) };

@@ -18,7 +18,7 @@ import { type Evidence, fetchFor } from "./exchange.ts";
 import { explainFailure } from "./failures.ts";
 import { type Finish, takeFinishReason } from "./finish-reasons.ts";
 import { History } from "./history.ts";
-import { outputLimit } from "./output-limit.ts";
+import { estimatePrompt, outputLimit } from "./output-limit.ts";
 import { replyOf } from "./reply.ts";
 import { requestOptions } from "./request-options.ts";
 import { findTarget, type Target } from "./target.ts";
@@ -82,6 +82,7 @@ class RemoteModel implements Model {
     const evidence: Evidence = {};
     const separateCalls = separateSharedIds();
     let finish: Finish | undefined;
+    let isOllama = false;
     // Given a window, the library keeps 4,096 tokens of it free, which leaves a small one no output at all.
     const model = { ...target.model, contextWindow: 0, maxTokens };
     const stream = target.streams.streamSimple(model, this.#history.contextFor(request), {
@@ -94,6 +95,7 @@ class RemoteModel implements Model {
       },
       onProviderStreamEvent: (event) => {
         separateCalls(event);
+        isOllama ||= (event as { system_fingerprint?: string } | null)?.system_fingerprint === "fp_ollama";
         finish = takeFinishReason(event) ?? finish;
       },
     });
@@ -111,7 +113,11 @@ class RemoteModel implements Model {
     if (message.stopReason === "error" || message.stopReason === "aborted") {
       throw this.#failure(evidence, message.errorMessage ?? "no reason given");
     }
-    return replyOf(target, request.tools, { message, content: answer.finish(message), finish });
+    const reply = replyOf(target, request.tools, { message, content: answer.finish(message), finish });
+    if (!isOllama) return reply;
+    const { checkWindow } = await import("./ollama.ts");
+    const warning = await checkWindow(target, Math.max(estimatePrompt(request), promptTokens(reply.usage)));
+    return warning ? { warning, ...reply } : reply;
   }
 
   #failure(evidence: Evidence, reported: string): ModelError {

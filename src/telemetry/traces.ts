@@ -1,5 +1,6 @@
 /** Turns, model requests and tool calls as OpenTelemetry spans, in the GenAI conventions. */
 import { hash } from "node:crypto";
+import type { Agent } from "node:http";
 import { type Attributes, ROOT_CONTEXT, SpanKind, SpanStatusCode, TraceFlags, trace } from "@opentelemetry/api";
 import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-http";
 import { detectResources, envDetector, resourceFromAttributes } from "@opentelemetry/resources";
@@ -29,6 +30,7 @@ export function startTraces(
   { url, headers }: NonNullable<Config["traces"]>,
   version: string,
   log: Logger,
+  agent: () => Promise<Agent>,
 ): { observe: Observer; stop(): Promise<void> } {
   // Ids follow from run ids, so that a turn is one trace whichever processes and subagents have a part in it.
   let ids = { traceId: "", spanId: "" };
@@ -37,7 +39,9 @@ export function startTraces(
     resource: resource.merge(detectResources({ detectors: [envDetector] })),
     idGenerator: { generateTraceId: () => ids.traceId, generateSpanId: () => ids.spanId },
     spanProcessors: [
-      new BatchSpanProcessor(reporting(new OTLPTraceExporter({ url, headers, timeoutMillis: EXPORT_MS }), log)),
+      new BatchSpanProcessor(
+        reporting(new OTLPTraceExporter({ url, headers, timeoutMillis: EXPORT_MS, httpAgentOptions: agent }), log),
+      ),
     ],
   });
   const tracer = provider.getTracer("holdfast", version);
@@ -85,7 +89,7 @@ function describe(
     return [
       "execute_tool",
       tool,
-      { "gen_ai.tool.name": tool, "gen_ai.tool.call.id": callId },
+      { "gen_ai.tool.name": tool, "gen_ai.tool.call.id": callId, "gen_ai.tool.type": "function" },
       failed ? "tool_error" : undefined,
     ];
   }
@@ -93,10 +97,11 @@ function describe(
   const attributes = {
     "gen_ai.provider.name": PROVIDER_NAMES[provider] ?? provider,
     "gen_ai.request.model": model,
+    "gen_ai.request.stream": true,
     "gen_ai.usage.input_tokens": usage && promptTokens(usage),
     "gen_ai.usage.output_tokens": usage?.output,
     "gen_ai.usage.cache_read.input_tokens": usage?.cacheRead,
-    "gen_ai.usage.cache_creation.input_tokens": usage?.cacheWrite,
+    "gen_ai.usage.cache_write.input_tokens": usage?.cacheWrite,
   };
   return ["chat", model, attributes, fault];
 }

@@ -86,7 +86,7 @@ test("the socket goes through the proxy for its scheme", async () => {
   const address = `http://127.0.0.1:${proxy.address().port}`;
   const env = { HTTPS_PROXY: address, HTTP_PROXY: address };
   platform.state.gateway = "wss://gateway.discord.test";
-  await (await installed(echo, { config: { channels: settingsOf(platform) }, env })).gateway();
+  await (await installed(echo, { config: { channels: settingsOf(platform) } })).gateway({ env });
   await until(() => asked.includes("gateway.discord.test:443"));
   platform.state.gateway = "ws://gateway.discord.test";
   await until(() => asked.includes("gateway.discord.test:80"));

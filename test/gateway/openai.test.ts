@@ -71,6 +71,7 @@ test("without a user, the request's own history is used and nothing is kept", as
   const picture = [
     { type: "text", text: "and this?" },
     { type: "image_url", image_url: { url: `data:image/png;base64,${PNG}` } },
+    { type: "file", file: { filename: "b.png", file_data: PNG } },
   ];
   await whole([
     { role: "system", content: "Be brief." },
@@ -80,7 +81,7 @@ test("without a user, the request's own history is used and nothing is kept", as
   ]);
   const [, request] = model.requests;
   expect(request.messages.map(({ text }) => said(text))).toEqual(["earlier", "Yes.", "and this?"]);
-  expect(request.last.images).toBe(1);
+  expect(request.last.images).toBe(2);
   expect(request.system).toContain("Be brief.");
   await until(async () => (await client.request("session.list")).sessions.length === 0);
 });
@@ -153,6 +154,7 @@ test("what cannot be honoured is refused with the reason", async () => {
     whole(messages, more).catch(({ status, message }) => `${status}: ${message}`);
   expect(await refusal([])).toMatch(/^400: .*messages/);
   expect(await refusal([{ role: "assistant", content: "x" }])).toMatch(/^400: .*role user/);
+  expect(await refusal([user("x")], { modalities: ["text", "audio"] })).toMatch(/^400: .*modalities/);
   expect(await refusal([user("x")], { n: 2 })).toMatch(/^400: .*n must be/);
   expect(await refusal([user([{ type: "image_url", image_url: { url: `${url}/a.png` } }])])).toMatch(
     /^400: .*data: URLs/,

@@ -39,9 +39,11 @@ test("a message and its subagent are one trace, which holds nothing that was sai
   });
   await once(collector.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void collector.close().closeAllConnections());
-  const traces = { url: `http://127.0.0.1:${collector.address().port}/v1/traces`, headers: { "x-key": "k" } };
+  // The collector is its own proxy, and nothing else leads to that name.
+  const env = { HTTP_PROXY: `http://127.0.0.1:${collector.address().port}` };
+  const traces = { url: "http://collector.test/v1/traces", headers: { "x-key": "k" } };
   const { run } = await installed(team({ confidential: { calls: [spawn("a")] } }), { config: { traces } });
-  await run(["agent", "run", "confidential"]);
+  await run(["agent", "run", "confidential"], { env });
 
   const spans = received.flatMap(({ body }) => body.resourceSpans[0].scopeSpans[0].spans);
   const depthOf = (span) =>
@@ -52,7 +54,11 @@ test("a message and its subagent are one trace, which holds nothing that was sai
   ]);
   expect(new Set(spans.map(({ traceId }) => traceId)).size).toBe(1);
   expect(spans[0].attributes.map(({ key }) => key)).toEqual(
-    expect.arrayContaining(["gen_ai.provider.name", "gen_ai.usage.input_tokens"]),
+    expect.arrayContaining(
+      ["provider.name", "request.stream", "usage.input_tokens", "usage.cache_write.input_tokens"].map(
+        (it) => `gen_ai.${it}`,
+      ),
+    ),
   );
   expect(received[0].key).toBe("k");
   expect(JSON.stringify(received)).not.toMatch(/confidential/i);

@@ -11,7 +11,13 @@ function brave({ method, headers, url: { searchParams } }, find) {
   if (headers["x-subscription-token"] !== KEY) return refuse("SUBSCRIPTION_TOKEN_INVALID");
   const { q = "", count = "20", text_decorations = "true" } = Object.fromEntries(searchParams);
   const known = only(searchParams.keys(), ["q", "count", "text_decorations"]);
-  const valid = q && q.length <= 400 && count >= 1 && count <= 20 && headers.accept === "application/json";
+  const valid =
+    q &&
+    q.length <= 400 &&
+    q.split(" ").length <= 50 &&
+    count >= 1 &&
+    count <= 20 &&
+    headers.accept === "application/json";
   if (method !== "GET" || !known || !valid) return refuse("VALIDATION");
   const results = find(q).map(({ title, url, text }) => {
     return { title, url, description: text_decorations === "false" ? text : `<strong>${text}</strong>` };

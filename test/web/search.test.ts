@@ -28,8 +28,10 @@ test("a failed search names the remedy, and the key follows no redirect", async 
     const { settings } = await searchServer(provider, () => []);
     await expect(ask("kelp", { ...settings, apiKey: "wrong" })).rejects.toThrow("check web.search.apiKey");
   }
+  await expect(ask("a ".repeat(60), (await searchServer("brave", () => [])).settings)).rejects.toThrow("50 words");
   const [server, elsewhere] = [await site(), await site()];
   for (const [provider, route, remedy] of [
+    ["tavily", answer("application/json", "{}", { status: 400 }), "refused the query"],
     ["searxng", answer("text/html", "Forbidden", { status: 403 }), "add json to search.formats"],
     ["searxng", "<h1>A router's login page</h1>", "not a list of results from SearXNG"],
     ["searxng", '{"results": [], "unresponsive_engines": [["google", "CAPTCHA"]]}', "engines did not answer"],

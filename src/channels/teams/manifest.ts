@@ -7,7 +7,7 @@ export function manifestFor(appId: string): object {
     manifestVersion: "1.19",
     version: "1.0.0",
     id: appId,
-    name: { short: "Holdfast" },
+    name: { short: "Holdfast", full: "Holdfast agent" },
     description: { short: "Your own AI agent", full: "Talk to the agent that runs on your own machine." },
     developer: { name: "Holdfast", websiteUrl: ABOUT, privacyUrl: ABOUT, termsOfUseUrl: ABOUT },
     icons: { color: "color.png", outline: "outline.png" },

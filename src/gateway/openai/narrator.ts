@@ -1,5 +1,5 @@
 import { describeApproval } from "../../core/approval.ts";
-import type { AgentEvent, ErrorEvent, SessionEvent } from "../../core/events.ts";
+import type { AgentEvent, ErrorEvent, SessionEvent, StopReason } from "../../core/events.ts";
 
 export interface Piece {
   content?: string;
@@ -8,6 +8,11 @@ export interface Piece {
 }
 
 const STARTING_AGAIN = "\n\n[That answer was broken off. Here it is again.]\n\n";
+const FINISH_REASONS: Partial<Record<StopReason, "length" | "content_filter">> = {
+  max_tokens: "length",
+  max_steps: "length",
+  refusal: "content_filter",
+};
 
 /** Tells a run as one text that only ever grows, since an OpenAI client cannot take anything back. */
 export class Narrator {
@@ -18,7 +23,7 @@ export class Narrator {
     prompt_tokens_details: { cached_tokens: 0 },
   };
   /** Set once the reply is complete. */
-  ending: { finishReason: "stop" | "length" } | ErrorEvent | undefined;
+  ending: { finishReason: "stop" | "length" | "content_filter" } | ErrorEvent | undefined;
   usedTools = false;
   /** The reply ends with a request for approval. */
   asked = false;
@@ -74,7 +79,7 @@ export class Narrator {
         return {};
       case "done": {
         const { stopReason } = event;
-        this.ending = { finishReason: stopReason === "max_tokens" || stopReason === "max_steps" ? "length" : "stop" };
+        this.ending = { finishReason: FINISH_REASONS[stopReason] ?? "stop" };
         const rest = this.#endStep();
         const stopped = stopReason === "cancelled" || stopReason === "superseded";
         const explains = this.#results || ["max_steps", "no_progress", "budget"].includes(stopReason) || !this.#spoken;

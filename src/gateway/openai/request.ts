@@ -34,6 +34,7 @@ const schema = obj(
     n: opt(int({ minimum: 1, maximum: 1 })),
     // The agent has its own tools, and cannot be made to call the client's.
     tool_choice: opt(oneOf(["auto", "none"])),
+    modalities: opt(arr(oneOf(["text"]))),
     response_format: opt(obj({ type: str(), json_schema: opt(unknown()) }, open)),
   },
   open,
@@ -101,10 +102,15 @@ function partsOf({ content }: ClientMessage): Pick<ChatRequest, "text" | "attach
   for (const { type, text, refusal, image_url, file } of content) {
     if (type === "text" || type === "refusal") texts.push(text ?? refusal ?? "");
     else if (type === "image_url") attachments.push({ data: dataIn(image_url?.url) });
-    else if (type === "file") attachments.push({ name: file?.filename, data: dataIn(file?.file_data) });
+    else if (type === "file") attachments.push({ name: file?.filename, data: fileData(file?.file_data) });
     else throw invalid(`Content of type ${type} is not supported. Send text, image_url or file.`);
   }
   return { text: texts.join("\n"), attachments };
+}
+
+/** OpenAI's reference says plain base64, and its guide a data: URL. */
+function fileData(given = ""): string {
+  return given !== "" && !/[^A-Za-z0-9+/=\s]/.test(given) ? given : dataIn(given);
 }
 
 function dataIn(url = ""): string {

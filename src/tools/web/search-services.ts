@@ -27,7 +27,11 @@ export const SEARCH_SERVICES: Record<SearchSettings["provider"], SearchService> 
     // It leaves `web` out when it has found nothing.
     results: ({ type, web }) => (type === "search" ? ((web as { results?: unknown })?.results ?? []) : undefined),
     excerpt: "description",
-    remedies: { 401: CHECK_KEY, 402: QUOTA, 422: `The key or the query was refused. ${CHECK_KEY}` },
+    remedies: {
+      401: CHECK_KEY,
+      402: QUOTA,
+      422: `Use at most 50 words. If it has fewer, the key was refused. ${CHECK_KEY}`,
+    },
   },
   tavily: {
     name: "Tavily",
@@ -39,7 +43,7 @@ export const SEARCH_SERVICES: Record<SearchSettings["provider"], SearchService> 
     }),
     results: ({ results }) => results,
     excerpt: "content",
-    remedies: { 401: CHECK_KEY, 432: QUOTA, 433: QUOTA },
+    remedies: { 400: "It refused the query. Try other words.", 401: CHECK_KEY, 432: QUOTA, 433: QUOTA },
   },
   searxng: {
     name: "SearXNG",
