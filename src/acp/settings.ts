@@ -34,7 +34,7 @@ export class SessionSettings {
   }
 
   get optionIds(): string[] {
-    return this.#options.filter(({ type, category }) => type === "select" && category !== "mode").map(({ id }) => id);
+    return this.#options.filter((option) => option.type === "select" && !isMode(option)).map(({ id }) => id);
   }
 
   note(update: acp.SessionUpdate): void {
@@ -63,8 +63,8 @@ export class SessionSettings {
   async choose(key: string, given: string): Promise<void> {
     const { name } = this.#process.backend;
     const value = key === "model" && given === OWN_MODEL ? (this.#firstModel ?? given) : given;
-    const option = this.#find(CATEGORIES.get(key) ?? key);
-    if (option?.category === "mode") throw new Error(`Set the mode of ${name} with acp.backends.${name}.mode.`);
+    const option = this.#find(CATEGORIES.get(key) ?? key) ?? this.#find(key);
+    if (option && isMode(option)) throw new Error(`Set the mode of ${name} with acp.backends.${name}.mode.`);
     // As with models, a level that the backend does not have is no reason to leave a message unanswered.
     if (key === "reasoning" && !(option && valuesOf(option).includes(value))) return;
     if (option) return this.#set(option, value);
@@ -90,6 +90,11 @@ export class SessionSettings {
     const selects = this.#options.filter((option) => option.type === "select");
     return selects.find(({ category }) => category === key) ?? selects.find(({ id }) => id === key);
   }
+}
+
+/** A category is optional. */
+function isMode({ category, id }: Select): boolean {
+  return category === "mode" || id === "mode";
 }
 
 function valuesOf({ options }: Select): string[] {

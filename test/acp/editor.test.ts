@@ -141,6 +141,15 @@ test("an editor answers approvals, a subagent's too, loses one that was answered
   await until(() => editor.said().endsWith("So far"));
   await editor.agent.notify("session/cancel", { sessionId: editor.sessionId });
   expect(await stalled).toEqual({ stopReason: "cancelled" });
+
+  // In one write, so that the cancel is there before the answer, though a command cannot be stopped.
+  const params = { sessionId: editor.sessionId, prompt: [{ type: "text", text: "/status" }] };
+  const frames = [
+    { id: "raced", method: "session/prompt", params },
+    { method: "session/cancel", params: { sessionId: editor.sessionId } },
+  ];
+  editor.child.stdin.write(frames.map((it) => `${JSON.stringify({ jsonrpc: "2.0", ...it })}\n`).join(""));
+  expect(await until(() => /.*"raced".*\n/.exec(editor.output.stdout)?.[0])).toContain('"cancelled"');
 });
 
 const SECRET = "an-editors-secret-0123456789";
