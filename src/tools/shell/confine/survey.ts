@@ -26,6 +26,7 @@ export async function guardedIn(root: string, names: readonly string[]): Promise
 
   const queue = [{ folder: root, depth: 0 }];
   for (const { folder, depth } of queue) {
+    if (restIsDue()) await rest();
     const isLong = (statOf(folder)?.size ?? 0) > LONG_FOLDER_BYTES;
     const entries = isLong ? await listLongFolder(folder).catch(unlisted) : entriesOf(folder);
     if (!entries) guarded.push(folder);
