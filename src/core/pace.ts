@@ -1,8 +1,11 @@
 /** Awaiting what is already there lets no socket or timer in, so long work shares slices of the event loop's time. */
 
 const SLICE_MS = 10;
+/** Enough that their writes share a sync, and too few to pile up behind something that is slow to load. */
+const RESUMED_A_ROUND = 8;
 
 const resting: (() => void)[] = [];
+let planned = false;
 let sliceBegan: number | undefined;
 
 /** A long loop asks this at each step, so that it never holds up the event loop, even with synchronous file calls. */
@@ -15,9 +18,9 @@ export function restIsDue(): boolean {
 }
 
 export function rest(): Promise<void> {
-  return new Promise((resume) => {
-    if (resting.push(resume) === 1) resumeNext();
-  });
+  if (!planned) planRound();
+  planned = true;
+  return new Promise((resume) => resting.push(resume));
 }
 
 /** Does a short piece of work, after a rest if one is due. Nothing comes between the asking and the work. */
@@ -25,14 +28,18 @@ export function paced<Result>(work: () => Result | Promise<Result>): Result | Pr
   return restIsDue() ? rest().then(work) : work();
 }
 
-/** One a round, in order. What arrives from outside in between gets a slice of its own, and need not queue. */
-function resumeNext(): void {
-  setImmediate(() => {
-    sliceBegan = performance.now();
-    resting.shift()?.();
-    if (resting.length > 0) resumeNext();
-  });
+/**
+ * In order, each from an immediate of its own, so that it has gone as far as it can before the time is read again.
+ * What arrives from outside between two rounds gets a slice of its own, and need not queue.
+ */
+function planRound(): void {
   setImmediate(endSlice);
+  for (let turn = 0; turn < RESUMED_A_ROUND; turn++) setImmediate(() => restIsDue() || resting.shift()?.());
+  setImmediate(() => {
+    endSlice();
+    planned = resting.length > 0;
+    if (planned) planRound();
+  });
 }
 
 function endSlice(): void {

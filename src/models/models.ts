@@ -1,5 +1,6 @@
 import type { Config, Environment, ProviderConfig } from "../core/config.ts";
 import { formatModelRef, type Model, type ModelRef, type Models } from "../core/model.ts";
+import { rest } from "../core/pace.ts";
 
 interface Opened {
   settings: ProviderConfig | undefined;
@@ -19,6 +20,8 @@ export function createModels(config: () => Pick<Config, "providers" | "env">): M
       const { openModel } = await import("./remote-model.ts");
       const model = await openModel(ref, settings, env);
       opened.set(formatModelRef(ref), { settings, env, model });
+      // Every turn that has waited for the library to load would go on in the same tick.
+      await rest();
       return model;
     },
   };

@@ -116,7 +116,7 @@ export class Supervisor {
   async #drive(sessionKey: string, slot: Slot): Promise<void> {
     this.#slots.set(sessionKey, slot);
     const { cluster } = this.#services;
-    // Many sessions may wake at once, after a restart or for their jobs. They set off one at a time.
+    // Many sessions may wake at once, after a restart or for their jobs. They set off a few at a time.
     if (!slot.claim) await rest();
     let failures = 0;
     while (slot.claim || (slot.again && !this.#stopping)) {

@@ -30,3 +30,21 @@ export async function manyClients(trial: Trial): Promise<void> {
     while ((await chat.request("gateway.status", {})).connections > 1) await sleep(10);
   });
 }
+
+/** As many turns as there are clients are with the model when the gateway is killed. */
+export async function crash(trial: Trial): Promise<void> {
+  const { model, size } = trial;
+  let asked = 0;
+  model.behaviour = () => {
+    asked++;
+    return "silence";
+  };
+  await Promise.all(Array.from({ length: size.clients }, (_, index) => trial.chat.send(`cut-${index}`, "hi")));
+  while (asked < size.clients) await sleep(10);
+  await trial.server.process.kill();
+  model.behaviour = () => "answer";
+  await trial.start(", after a crash");
+  await trial.step("The turns that it cut short are finished", async () => {
+    while ((await trial.chat.request("gateway.status", {})).unfinishedSessions > 0) await sleep(20);
+  });
+}

@@ -1,7 +1,7 @@
 import { SURFACE } from "../../holdfast/surface.ts";
 import type { Bench, Figure } from "../../measure.ts";
 import { ANSWER } from "../../model-server.ts";
-import { manyClients } from "./clients.ts";
+import { crash, manyClients } from "./clients.ts";
 import { largeMessages, longSession } from "./logs.ts";
 import { manyApprovals, manyJobs, manyPeople } from "./records.ts";
 import { routes, settings, workspace } from "./rest.ts";
@@ -13,7 +13,7 @@ const SIZES: Size[] = [
   { name: "large", sessions: 100_000, messages: 50_000, clients: 1000, records: 1000, messageBytes: 1_000_000 },
 ];
 
-const PARTS = [manySessions, longSession, largeMessages, manyClients, manyJobs, manyPeople, manyApprovals];
+const PARTS = [manySessions, longSession, largeMessages, manyClients, crash, manyJobs, manyPeople, manyApprovals];
 
 const UNTIMED = {
   setup: "It waits for a person.",

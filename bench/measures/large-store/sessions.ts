@@ -53,7 +53,7 @@ export async function upkeep(trial: Trial): Promise<void> {
   await trial.method("session.search", { query: "word7" }, ", after a restore");
   await trial.last("gateway stop", () => home.command(["gateway", "stop"]));
 
-  const sessionDays = Math.floor((0.9 * size.sessions) / MINUTES_A_DAY);
+  const sessionDays = Math.floor((0.97 * size.sessions) / MINUTES_A_DAY);
   const expired = size.sessions - sessionDays * MINUTES_A_DAY;
   home.configure({ retention: { sessionDays } });
   await trial.start(", with retention");
