@@ -261,3 +261,8 @@ test("a plugin's runtime takes turns through the same step, with Holdfast's tool
   configure({ config: { ...config, agents: { list: [{ id: "main", runtime: "countre" }] } } });
   expect((await run(["config", "validate"])).stderr).toContain('unknown runtime "countre". Did you mean counter?');
 });
+
+test("its mode cannot be set as an option, though the option has no category", async () => {
+  const { client } = await backed(undefined, { flags: ["--mode-option"], backend: { options: { mode: "auto" } } });
+  expect(JSON.stringify(await client.ask("go"))).toContain("Set the mode of fake with acp.backends.fake.mode");
+});

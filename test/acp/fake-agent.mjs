@@ -115,6 +115,8 @@ const offers = () => ({
       ...{ id: "llm", name: "Model", category: "model", type: "select", currentValue: session.model },
       options: ["small", "large"].map((value) => ({ value, name: value })),
     },
+    // A category is optional.
+    ...(has("--mode-option") ? [{ id: "mode", name: "Mode", type: "select", currentValue: "ask", options: [] }] : []),
   ],
 });
 
