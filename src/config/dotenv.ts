@@ -1,7 +1,7 @@
 /** Node's own parser reads one file differently from release to release, and cuts a password at its first #. */
 import type { Environment } from "../core/config.ts";
 import { HoldfastError } from "../core/errors.ts";
-import { plainText } from "../disk/text.ts";
+import { plainText } from "../core/text.ts";
 import { savedLike } from "./files.ts";
 import { CURLY_QUOTED, USE_STRAIGHT_QUOTES } from "./problems.ts";
 

@@ -1,5 +1,5 @@
 import { nearest } from "../core/nearest.ts";
-import { plainText } from "../disk/text.ts";
+import { plainText } from "../core/text.ts";
 import { withVariable } from "./dotenv.ts";
 import { type ConfigSource, locate, readText, savedLike } from "./files.ts";
 import { type Inspection, inspect, parseFile } from "./inspect.ts";

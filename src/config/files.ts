@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Environment, ProviderCatalogue } from "../core/config.ts";
 import { messageOf, systemCodeOf } from "../core/errors.ts";
-import { decodeText } from "../disk/text.ts";
+import { decodeText } from "../core/text.ts";
 import { formatProblem, invalidConfig } from "./problems.ts";
 
 export interface ConfigSource {

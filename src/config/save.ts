@@ -3,8 +3,8 @@ import { existsSync, readFileSync, renameSync } from "node:fs";
 import { mkdir, open, readlink, realpath, rm, stat } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { HoldfastError, messageOf, systemCodeOf } from "../core/errors.ts";
+import { decodeText } from "../core/text.ts";
 import { acrossProcesses } from "../disk/lock.ts";
-import { decodeText } from "../disk/text.ts";
 import { readText } from "./files.ts";
 
 export const OWNER_ONLY = 0o600;

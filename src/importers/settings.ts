@@ -11,7 +11,7 @@ import { isSection, keyOf, type Path, type Section, shapeAt, valueAt } from "../
 import { PREFIX } from "../config/variables.ts";
 import type { Config, Environment } from "../core/config.ts";
 import { HoldfastError, messageOf } from "../core/errors.ts";
-import { plainText } from "../disk/text.ts";
+import { plainText } from "../core/text.ts";
 import { type Item, type Kind, left, YOURS_STAYS } from "./plan.ts";
 
 /** Keys of one section that go in together or not at all, or else an item for a list. Texts may hold `${NAME}`. */

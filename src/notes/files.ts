@@ -3,8 +3,8 @@ import { existsSync } from "node:fs";
 import { stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { messageOf } from "../core/errors.ts";
-import { decodeText } from "../disk/text.ts";
 import { editableText } from "../tools/fs/edit.ts";
 import { explain } from "../tools/fs/errors.ts";
 import { exclusively } from "../tools/fs/lock.ts";
@@ -21,12 +21,7 @@ export function isNote(path: string): boolean {
 
 /** For searching, where a damaged text is better than none. */
 export function wordsIn(note: Existing | undefined): string {
-  if (!note?.bytes) return "";
-  try {
-    return decodeText(note.bytes);
-  } catch {
-    return note.bytes.toString();
-  }
+  return note?.bytes ? legacyHookDecode(note.bytes) : "";
 }
 
 export async function requireVault(root: string): Promise<void> {

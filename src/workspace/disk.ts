@@ -1,7 +1,7 @@
 /** Every turn looks at the same few files, so what is made of each is kept until the file changes. */
 import { readdirSync, readFileSync, type Stats, statSync } from "node:fs";
 import { formatBytes } from "../core/limits.ts";
-import { decodeText, plainText } from "../disk/text.ts";
+import { decodeText, plainText } from "../core/text.ts";
 
 const TEXT_BYTES = 16 * 1024 * 1024;
 const REMEMBERED = 2000;
@@ -42,7 +42,7 @@ export const namesIn = untilChanged((folder): ReadonlySet<string> => {
   }
 });
 
-/** Takes the byte order marks and line endings that editors write. */
+/** Takes the byte order mark and line endings that editors write. */
 export function readText(path: string): string {
   const stats = statSync(path);
   if (!stats.isFile()) throw new Error("it is not a regular file.");
@@ -51,6 +51,6 @@ export function readText(path: string): string {
   try {
     return plainText(decodeText(bytes));
   } catch {
-    throw new Error("it is neither UTF-8 nor UTF-16. Save it as UTF-8.");
+    throw new Error("it is not UTF-8 text. Save it as UTF-8.");
   }
 }

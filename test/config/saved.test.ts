@@ -38,12 +38,13 @@ test.each([
   expect(env.NEXT).toBe("1");
 });
 
-test.each([false, true])("UTF-16 files are read and edited (big-endian: %s)", async (big) => {
-  const saved = (text) =>
-    big ? Buffer.from(`\uFEFF${text}`, "utf16le").swap16() : Buffer.from(`\uFEFF${text}`, "utf16le");
-  const { source, settings } = userHome(saved(`gateway:\r\n  host: \${NAME}\r\n`), { dotenv: saved("NAME=主机\r\n") });
-  await setConfigValue(source, "gateway.port", "1");
-  expect(await settings("gateway")).toMatchObject({ "gateway.host": "主机", "gateway.port": 1 });
+test("a file that was saved as UTF-16 is refused with the remedy", async () => {
+  const wide = (text) => Buffer.from(`\uFEFF${text}\r\n`, "utf16le");
+  const remedy = "this is not UTF-8 text; save it as UTF-8.";
+  expect(await userHome(undefined, { dotenv: wide("NAME=主机") }).problems()).toEqual([`.env: ${remedy}`]);
+  const { source, problems } = userHome(wide("gateway: { port: 2 }"));
+  await expect(setConfigValue(source, "gateway.port", "1")).rejects.toThrow(remedy);
+  expect(await problems()).toEqual([`holdfast.yaml: ${remedy}`]);
 });
 
 test("a number in quotes is a number", async () => {

@@ -14,7 +14,6 @@ test("the workspace's files reach the owner's sessions, only the rules a subagen
     sandbox: { allowedTools: ["memory.search", "skills.read"] },
   });
   for (const name of FILES) write(name, `\ufeffPrivate ${name}\r\nmore\r\n`);
-  write("SOUL.md", Buffer.from("\ufeffPrivate SOUL.md\r\nmore", "utf16le"));
   write("memory/2026-01-01.md", "Private note");
   write("skills/tea/SKILL.md", "---\ndescription: Private tea\n---\nPrivate steps");
   await client.ask("/pin Private pin");
@@ -74,6 +73,12 @@ test("a 30,000-character file reaches the model whole, or the owner hears what w
   expect((await client.ask("hi")).notices).toEqual([]);
   expect((await client.ask("/status")).text).toMatch(cut);
   expect((await run(["doctor"])).stdout).toMatch(cut);
+});
+
+test("a file that is not UTF-8 is left out, and the owner hears how to mend it", async () => {
+  const { client, write } = await served();
+  write("SOUL.md", Buffer.from("\ufeffBe kind.", "utf16le"));
+  expect((await client.ask("hi")).notices).toEqual([expect.stringMatching(/^SOUL.md was left out.*Save it as UTF-8/)]);
 });
 
 test("a link or a rule keeps a file out of the prompt and out of searches, and the owner is told", async () => {

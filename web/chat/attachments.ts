@@ -1,3 +1,4 @@
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { imageTypeOf } from "../../src/core/images.ts";
 import { formatBytes, LIMITS } from "../../src/core/limits.ts";
 import type { Attachment } from "../../src/core/protocol.ts";
@@ -12,18 +13,16 @@ export async function attachmentOf(file: File): Promise<Attachment> {
   const limit = mimeType ? LIMITS.imageBytes : LIMITS.messageBytes;
   if (size > limit) throw new Error(`${name} is over ${formatBytes(limit)}. Put it in the workspace instead.`);
   if (mimeType) return { name, mimeType, data: await base64Of(file) };
-  const text = decode(await file.arrayBuffer(), start);
+  const text = textIn(await file.arrayBuffer());
   if (text !== undefined && !text.includes("\0")) return { name, text };
   throw new Error(
     `${name} is neither Unicode text nor a PNG, JPEG, GIF or WebP image. Convert it, or put it in the workspace.`,
   );
 }
 
-function decode(bytes: ArrayBuffer, [first, second]: Uint8Array): string | undefined {
-  const encoding =
-    first === 0xff && second === 0xfe ? "utf-16le" : first === 0xfe && second === 0xff ? "utf-16be" : "utf-8";
+function textIn(bytes: ArrayBuffer): string | undefined {
   try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
   } catch {
     return undefined;
   }

@@ -8,7 +8,7 @@ import { parseFile } from "../../config/inspect.ts";
 import { isSection, type Section, valueAt } from "../../config/tree.ts";
 import type { Environment } from "../../core/config.ts";
 import { HoldfastError, messageOf } from "../../core/errors.ts";
-import { plainText } from "../../disk/text.ts";
+import { plainText } from "../../core/text.ts";
 import { isFolder } from "../files.ts";
 import { REFERENCE } from "../settings.ts";
 
