@@ -27,6 +27,7 @@ export async function settings(trial: Trial): Promise<void> {
   for (const name of [...asked, ...checked, "config.get", "config.validate", "config.schema"] as const) {
     await trial.method(name, {});
   }
+  await trial.method("mcp.lend", { sessionKey: "main", servers: {} });
   const key = "agents.defaults.model";
   await trial.method("config.set", { key, value: "bench" });
   await trial.method("setup.apply", {
