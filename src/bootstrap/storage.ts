@@ -21,9 +21,9 @@ export interface Storage extends Shared {
   cluster?: Cluster;
 }
 
-export async function openShared(home: string | undefined): Promise<Shared> {
+export async function openShared(home: string | undefined, options?: { upgrade: boolean }): Promise<Shared> {
   const [{ openStore }, { joinPeers }] = await Promise.all([import("../store/open.ts"), import("../peers/join.ts")]);
-  const store = await openStore(home);
+  const store = await openStore(home, options);
   const peers = await joinPeers(home).catch(async (error: unknown) => {
     await store.close();
     throw error;

@@ -11,9 +11,34 @@ export type Connection = InstanceType<typeof DatabaseSync>;
 
 export const IN_MEMORY = ":memory:";
 export const BUSY_TIMEOUT_MS = 5000;
+/** How long an upgrade waits for other processes to leave the store. */
+const VACANCY_MS = 2000;
 
 /** Opens a store, creating it or bringing it up to this release's format. */
 export async function openSqliteFile(path: string, migrations: readonly string[] = MIGRATIONS): Promise<Connection> {
+  for (const deadline = Date.now() + VACANCY_MS; ; await sleep(Math.random() * 100)) {
+    const connection = await openAsItIs(path, migrations);
+    let upgraded: boolean;
+    try {
+      if (formatOf(connection, path, migrations) === migrations.length) return connection;
+      upgraded = upgradeIfAlone(connection, path, migrations);
+    } catch (error) {
+      connection.close();
+      throw storeFailure(path, error);
+    }
+    // That ends the upgrade's lock, and keeps two new processes from waiting for each other.
+    connection.close();
+    if (upgraded || Date.now() < deadline) continue;
+    throw new HoldfastError(
+      "store_failed",
+      `The store ${path} needs a new format, and an older Holdfast is using it. ` +
+        "Run `holdfast gateway stop`, close any other Holdfast and any program that has the file open, and try again.",
+    );
+  }
+}
+
+/** Opens a store or creates it, but leaves one of an older format in that format. */
+export async function openAsItIs(path: string, migrations: readonly string[] = MIGRATIONS): Promise<Connection> {
   let connection: Connection | undefined;
   try {
     if (path !== IN_MEMORY) createPrivately(path);
@@ -22,7 +47,7 @@ export async function openSqliteFile(path: string, migrations: readonly string[]
     await useWriteAheadLog(connection);
     // fullfsync is what makes a sync reach the disk on macOS.
     connection.exec("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 8388608");
-    if (format < migrations.length) migrate(connection, path, migrations);
+    if (format === 0) createTables(connection, path, migrations);
     return connection;
   } catch (error) {
     connection?.close();
@@ -45,8 +70,16 @@ export function connectTo(path: string, migrations: readonly string[] = MIGRATIO
 
 /** Copies one consistent moment of a store, even while it is being written. The copy appears whole or not at all. */
 export function copySqliteFile(path: string, destination: string): void {
-  const partial = `${destination}.${process.pid}.partial`;
   const source = connectTo(path);
+  try {
+    copy(source, destination);
+  } finally {
+    source.close();
+  }
+}
+
+function copy(source: Connection, destination: string): void {
+  const partial = `${destination}.${process.pid}.partial`;
   try {
     createPrivately(partial);
     // Unlike a copy of the pages, this notices damage, and its result can be read in a read-only folder.
@@ -55,7 +88,6 @@ export function copySqliteFile(path: string, destination: string): void {
     renameSync(partial, destination);
     sync(dirname(destination));
   } finally {
-    source.close();
     rmSync(partial, { force: true });
   }
 }
@@ -70,17 +102,32 @@ export function formatOf(connection: Connection, path: string, migrations: reado
   );
 }
 
-function migrate(connection: Connection, path: string, migrations: readonly string[]): void {
+function createTables(connection: Connection, path: string, migrations: readonly string[]): void {
   connection.exec("BEGIN IMMEDIATE");
   // Read again under the lock, since another process may have been quicker.
-  const format = formatOf(connection, path, migrations);
-  if (format > 0 && format < migrations.length) copySqliteFile(path, `${path}.format-${format}.bak`);
+  if (formatOf(connection, path, migrations) === 0) {
+    for (const statements of [...migrations, CREATE_FULL_TEXT]) connection.exec(statements);
+    connection.exec(`PRAGMA user_version = ${migrations.length}`);
+  }
+  connection.exec("COMMIT");
+}
+
+/** An older release would go on writing in its own format. Every open connection, even an idle one, bars this lock. */
+function upgradeIfAlone(connection: Connection, path: string, migrations: readonly string[]): boolean {
   try {
-    for (const migration of migrations.slice(format)) connection.exec(migration);
-    if (format === 0) connection.exec(CREATE_FULL_TEXT);
-    connection.exec(`PRAGMA user_version = ${migrations.length}; COMMIT`);
+    connection.exec("PRAGMA busy_timeout = 0; PRAGMA locking_mode = EXCLUSIVE; BEGIN IMMEDIATE; COMMIT");
   } catch (error) {
-    if (format === 0) throw error;
+    if (resultCodeOf(error) === BUSY) return false;
+    throw error;
+  }
+  const format = formatOf(connection, path, migrations);
+  try {
+    if (format < migrations.length) copy(connection, `${path}.format-${format}.bak`);
+    connection.exec("BEGIN IMMEDIATE");
+    for (const migration of migrations.slice(format)) connection.exec(migration);
+    connection.exec(`PRAGMA user_version = ${migrations.length}; COMMIT`);
+    return true;
+  } catch (error) {
     throw new HoldfastError(
       "store_failed",
       `Cannot upgrade the store ${path}: ${messageOf(error)}. It is unchanged, and the previous Holdfast still opens it.`,

@@ -8,6 +8,7 @@ import { DIST, type Installation } from "../support/holdfast.ts";
 import { query, storeOf } from "./helpers.ts";
 
 const FORMAT = MIGRATIONS.length;
+const ADD_COLUMN = "ALTER TABLE sessions ADD COLUMN colour TEXT";
 const formatOf = (path: string) => query(path, "PRAGMA user_version")[0].user_version;
 const entriesIn = (path: string) => query(path, "SELECT body FROM entries");
 
@@ -54,7 +55,7 @@ test("a migration first backs the store up, and that backup can be restored", as
 });
 
 /** The built command as a later release would be: the same, with one more migration. */
-function laterRelease({ root }: Installation, migration: string): string[] {
+function laterRelease({ root }: Installation, migration: string): string {
   const dist = join(root, "dist");
   cpSync(DIST, dist, { recursive: true, mode: constants.COPYFILE_FICLONE });
   symlinkSync(join(DIST, "../node_modules"), join(root, "node_modules"));
@@ -64,7 +65,7 @@ function laterRelease({ root }: Installation, migration: string): string[] {
     const code = readFileSync(path, "utf8");
     if (code.includes(last)) writeFileSync(path, code.replace(last, `${last},${JSON.stringify(migration)}`));
   }
-  return [join(dist, "cli.js"), "gateway", "start"];
+  return join(dist, "cli.js");
 }
 
 test("a later release, with no terminal, backs the store up, migrates it and answers what was waiting", async () => {
@@ -73,7 +74,7 @@ test("a later release, with no terminal, backs the store up, migrates it and ans
   const { runId, cursor } = await client.send("waiting");
   await running.kill();
   model.script = echo;
-  const args = laterRelease(installation, "ALTER TABLE sessions ADD COLUMN colour TEXT");
+  const args = [laterRelease(installation, ADD_COLUMN), "gateway", "start"];
   const later = await (await gateway({ args })).socket();
   await later.request("session.subscribe", { sessionKey: "main", cursor });
   expect((await later.ended(runId)).text).toBe("Re: waiting");
@@ -84,8 +85,27 @@ test("a later release, with no terminal, backs the store up, migrates it and ans
 test("a later release whose migration fails says so and exits, and this one goes on", async () => {
   const installation = await used();
   const { node, run, model } = installation;
-  const failed = await node(laterRelease(installation, "DELETE FROM entries; NOT SQL")).finished;
+  const failed = await node([laterRelease(installation, "DELETE FROM entries; NOT SQL"), "gateway", "start"]).finished;
   expect(failed).toMatchObject({ code: 1, stderr: expect.stringContaining("previous Holdfast still opens it") });
   expect((await run(["agent", "run", "after"])).stdout).toBe("Re: after\n");
   expect(model.requests.at(-1)?.raw).toContain("Re: before");
+});
+
+test("a later release does not migrate under a running gateway, but can stop it, and then several start at once", async () => {
+  const installation = await served(echo);
+  const { client, running, node } = installation;
+  const [store, cli] = [storeOf(installation), laterRelease(installation, ADD_COLUMN)];
+  const later = (...args: string[]) => node([cli, ...args]).finished;
+  expect(await later("agent", "run", "too soon")).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/an older Holdfast is using it.*holdfast gateway stop/),
+  });
+  expect([formatOf(store), existsSync(`${store}.format-${FORMAT}.bak`)]).toEqual([FORMAT, false]);
+  expect((await client.ask("meanwhile")).text).toBe("Re: meanwhile");
+
+  expect((await later("gateway", "stop")).code).toBe(0);
+  await running.finished;
+  const answers = await Promise.all(["a", "b", "c"].map((text) => later("agent", "run", text, "--session", text)));
+  expect(answers.map(({ stdout, stderr }) => stdout + stderr)).toEqual(["Re: a\n", "Re: b\n", "Re: c\n"]);
+  expect([store, `${store}.format-${FORMAT}.bak`].map(formatOf)).toEqual([FORMAT + 1, FORMAT]);
 });
