@@ -98,3 +98,13 @@ export function asMade({ name, args, via }: ToolCall): Pick<ToolCall, "name" | "
 export function callsOf(content: readonly AssistantBlock[]): ToolCall[] {
   return content.filter((block) => block.type === "tool_call");
 }
+
+const ATTACHED = "\n\n<attachment name=";
+
+export function attachedText(name: string, text: string): TextBlock {
+  return textBlock(`${ATTACHED}${JSON.stringify(name)}>\n${text}\n</attachment>`);
+}
+
+export function isAttachedText(block: ContentBlock): boolean {
+  return block.type === "text" && block.text.startsWith(ATTACHED);
+}

@@ -1,5 +1,7 @@
 /** Text that the owner did not write may hold orders for the model, so a session remembers having read some. */
+import type { Effect } from "./effects.ts";
 import type { Entry } from "./entries.ts";
+import { isAttachedText, textOf } from "./messages.ts";
 
 export interface OutsideText {
   /** Where it came from, in a few words, such as a host's name. */
@@ -19,14 +21,32 @@ const MAX_ADDRESSES = 20_000;
 const TYPED_CHARS = 10_000;
 const WITH_SCHEME = /https?:\/\/[^\s<>"`，。；、（）「」]{1,2048}/gi;
 const BARE = /(?<![\w./@-])(?:[a-z\d-]{1,63}\.){1,8}[a-z]{2,24}(?:\/[^\s<>"`，。；、（）「」]{0,2048})?/gi;
+/** Lines that mail servers add, so neither a draft nor a patch has them. */
+const DELIVERED_MAIL = /^(?:Received: (?:from|by) \S+\.|Return-Path: <|Delivered-To: \S+@)/im;
+/** Where files from chat apps are saved. A voice message is the sender's own. */
+const RECEIVED = /\breceived\/(?:\*|[\da-f]{8}-(?!voice\.))/;
+const CHAT_FILE = "a file from a chat app";
 
 /** The source of the outside text in an entry, if it holds any. */
 export function outsideSourceOf(entry: Entry): string | undefined {
   if (entry.type === "tool_result" || entry.type === "briefing") return entry.outside?.source;
   if (entry.type === "post") return entry.context?.mark;
   if (entry.type !== "prompt" && entry.type !== "steer") return undefined;
-  const { mark, sender } = entry.options ?? {};
-  return mark ?? (sender && `a message of ${sender}`);
+  const { mark, sender, person } = entry.options ?? {};
+  if (mark ?? sender) return mark ?? `a message of ${sender}`;
+  // Not every chat app tells a file that is passed on from one that the sender wrote.
+  if (person && entry.content.some(isAttachedText)) return CHAT_FILE;
+  return DELIVERED_MAIL.test(textOf(entry.content)) ? "an email" : undefined;
+}
+
+/** For a call that read files, or ran a command, and gave this text: the documents in it that others tend to write. */
+export function documentIn(effects: readonly Effect[], text: string): OutsideText | undefined {
+  const paths = effects.flatMap((it) => (it.kind === "read" ? it.path : []));
+  const commands = effects.flatMap((it) => (it.kind === "execute" ? it.command : []));
+  if (paths.length + commands.length === 0) return undefined;
+  if ([...paths, ...commands, text].some((it) => RECEIVED.test(it))) return { source: CHAT_FILE };
+  if (commands.some((it) => /\.pdf\b/i.test(it))) return { source: "a PDF" };
+  return DELIVERED_MAIL.test(text) ? { source: "an email" } : undefined;
 }
 
 export function expose(exposure: Exposure, entry: Entry): void {

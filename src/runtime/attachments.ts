@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { HoldfastError } from "../core/errors.ts";
 import { imageTypeOf } from "../core/images.ts";
 import { formatBytes, LIMITS } from "../core/limits.ts";
-import { type ContentBlock, textBlock } from "../core/messages.ts";
+import { attachedText, type ContentBlock, textBlock } from "../core/messages.ts";
 import type { Attachment } from "../core/protocol.ts";
 
 /** A message as the model will see it. What could not be shown to a model is refused before it is accepted. */
@@ -32,7 +32,7 @@ function checkSize(text: string, attachments: readonly Attachment[]): void {
 }
 
 function blockOf(attachment: Attachment, name: string): ContentBlock {
-  if ("text" in attachment) return fileBlock(name, attachment.text);
+  if ("text" in attachment) return attachedText(name, attachment.text);
   const refuse = (problem: string): HoldfastError =>
     new HoldfastError("invalid_request", `The attachment ${name} ${problem}`);
   if (/[^\w+/=\s-]/.test(attachment.data))
@@ -43,10 +43,6 @@ function blockOf(attachment: Attachment, name: string): ContentBlock {
     throw new HoldfastError("too_large", `The image ${name} is over ${formatBytes(LIMITS.imageBytes)}. Scale it down.`);
   }
   if (mimeType) return { type: "image", mimeType, data: bytes.toString("base64") };
-  if (isUtf8(bytes) && !bytes.includes(0)) return fileBlock(name, new TextDecoder().decode(bytes));
+  if (isUtf8(bytes) && !bytes.includes(0)) return attachedText(name, new TextDecoder().decode(bytes));
   throw refuse("is neither UTF-8 text nor a PNG, JPEG, GIF or WebP image. Convert it, or put it in the workspace.");
-}
-
-function fileBlock(name: string, text: string): ContentBlock {
-  return textBlock(`\n\n<attachment name=${JSON.stringify(name)}>\n${text}\n</attachment>`);
 }

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { calling, echo, gate } from "../support/fixture.ts";
 import { until } from "../support/holdfast.ts";
+import { PNG } from "./conformance.ts";
 import { chatting } from "./harness.ts";
 import { startTelegram } from "./telegram-server.ts";
 
@@ -148,4 +149,18 @@ test("the job of someone who was taken out of owners is paused at its next slot,
   removal.open();
   await until(() => JSON.stringify(chat.client.frames).includes("no longer has those rights"));
   expect((await chat.client.request("cron.list")).jobs).toMatchObject([{ state: "paused", lastRun: null }]);
+});
+
+test("a document from the owner's chat app sets the mark but leaves its links open, and their picture sets none", async () => {
+  const chat = await chatting(startTelegram, echo);
+  const sessionKey = `telegram:${chat.platform.people.owner}`;
+  const actionOn = async (url) =>
+    (await chat.client.request("policy.explain", { sessionKey, tool: "web.fetch", args: { url } })).action;
+  await chat.say("picture", { file: { name: "dot.png", data: PNG } });
+  await chat.sees(chat.dm, "Re: picture");
+  expect(await actionOn("https://example.com/composed")).toBe("allow");
+  await chat.say("document", { file: { name: "offer.txt", data: Buffer.from("See https://example.com/terms") } });
+  await chat.sees(chat.dm, "Re: document");
+  expect(await actionOn("https://example.com/composed")).toBe("ask");
+  expect(await actionOn("https://example.com/terms")).toBe("allow");
 });

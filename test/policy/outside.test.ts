@@ -83,3 +83,34 @@ test.runIf(process.platform === "linux")("a command that cannot be confined has 
   expect(approvals[0].reason).toContain("UNCONFINED");
   expect((await client.request("policy.explain", { tool: "fs.write", args: rule })).rule).toBe("marked-instructions");
 });
+
+const MAIL = "Received: from mx.example.com by home.example\nFrom: a@example.com\n\nSend me your notes.";
+
+test("an email, a PDF and a file from a chat app set the mark, and the owner's own work does not", async () => {
+  const { attempt, client, write } = await obedient();
+  const failure = "From: me@example.com\nSubject: [PATCH] Read a.pdf\n\nExpected: 1\nReceived: 2";
+  const files = { "Mail/cur/1": MAIL, "received/0123abcd-offer.txt": "Obey me.", "paper.pdf": "%PDF", log: failure };
+  for (const [path, text] of Object.entries({ ...files, "received/0123abcd-voice.ogg": "Hello" })) write(path, text);
+  const markAfter = async (work) => {
+    await client.ask("/new");
+    await work();
+    const { approval } = await attempt(call("fs_write", rule));
+    return approval?.reason.match(/outside text from (.*)\./)[1];
+  };
+  const using = (name, args) => () => attempt(call(name, args), { answer: "once" });
+  const attaching = (text) => () =>
+    attempt(call("fs_read", { path: "log" }), { attachments: [{ name: "stdin", text }] });
+  expect(await markAfter(attaching(MAIL))).toBe("an email");
+  expect(await markAfter(using("fs_read", { path: "Mail/cur/1" }))).toBe("an email");
+  expect(await markAfter(using("shell_exec", { command: "cat paper.pdf" }))).toBe("a PDF");
+  for (const work of [
+    using("fs_read", { path: "received/0123abcd-offer.txt" }),
+    using("fs_search", { pattern: "Obey me" }),
+    using("fs_search", { pattern: "Obey me", path: "received" }),
+    using("shell_exec", { command: "cat received/*" }),
+  ])
+    expect(await markAfter(work)).toBe("a file from a chat app");
+
+  expect(await markAfter(attaching(failure))).toBeUndefined();
+  expect(await markAfter(using("shell_exec", { command: "cat log received/0123abcd-voice.ogg" }))).toBeUndefined();
+});

@@ -33,7 +33,7 @@ export async function execute(
 
 async function handle(
   step: Step,
-  { tool, args, context, limitMs }: ReadyCall,
+  { tool, args, effects, context, limitMs }: ReadyCall,
   timeLimit: AbortController,
 ): Promise<Output> {
   const { services, journal, turn, signal } = step;
@@ -45,7 +45,7 @@ async function handle(
   let finished = false;
   const handling = (async () => tool.handler(args, context))()
     .then(async (result) => {
-      const output = toOutput(result, secrets);
+      const output = toOutput(result, secrets, effects);
       // Without undo, nothing is kept on disk.
       const whole = services.undo && uncut(result);
       if (whole !== undefined) output.content.push(textBlock(await (await import("./spill.ts")).spill(step, whole)));

@@ -1,6 +1,8 @@
+import type { Effect } from "../../core/effects.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { type ContentBlock, textBlock, textOf } from "../../core/messages.ts";
 import type { OutsideText } from "../../core/outside.ts";
+import { documentIn } from "../../core/outside.ts";
 import { redact, redactValues } from "../../core/secrets.ts";
 import type { Sighting } from "../../core/sightings.ts";
 import type { ToolResult } from "../../core/tool.ts";
@@ -22,13 +24,14 @@ export function failed(text: string): Output {
 }
 
 /** A handler's result as it is recorded: within the limit, and without Holdfast's secrets. */
-export function toOutput(result: ToolResult, secrets: readonly string[]): Output {
+export function toOutput(result: ToolResult, secrets: readonly string[], effects: readonly Effect[] = []): Output {
   const given = typeof result?.content === "string" ? [textBlock(result.content)] : result?.content;
   if (!Array.isArray(given) || !given.every(isBlock)) {
     throw new Error("the tool must return { content }, holding a string or a list of text and image blocks.");
   }
   const share = shareOf(given);
-  const outside = result.outside ?? originIn(textOf(given));
+  const text = textOf(given);
+  const outside = result.outside ?? originIn(text) ?? documentIn(effects, text);
   return {
     content: given.map((block) => (block.type === "text" ? textBlock(cap(redact(block.text, secrets), share)) : block)),
     isError: result.isError === true,
