@@ -110,8 +110,8 @@ test("a hundred skills add little to the request, /status shows how much, and ea
   for (let at = 0; at < 100; at++)
     write(`skills/s${at}/SKILL.md`, skill(`description: ${"Does useful things. ".repeat(15)} topic${at}`));
   await client.ask("hello", { sessionKey: "second" });
-  expect(model.requests[1].raw.length - model.requests[0].raw.length).toBeLessThan(7000);
-  expect((await client.ask("/status")).text).toMatch(/Skills: 1\d{3}/);
+  expect(model.requests[1].raw.length - model.requests[0].raw.length).toBeLessThan(1500);
+  expect((await client.ask("/status")).text).toMatch(/Skills: \d{3}\b/);
   expect((await attempt(call("skills_read", { name: "topic77" }))).result).toMatch(/closest:\n- s77: [^\n]*$/);
 });
 

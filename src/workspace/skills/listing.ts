@@ -3,8 +3,9 @@ import type { SkillInfo } from "../../core/workspace.ts";
 
 /** The list takes at most this share of the window, and this many tokens. */
 const SHARE = 0.04;
-const MOST_TOKENS = 1500;
-const DESCRIPTION_LENGTHS = [1024, 300, 200, 120, 80, 40, 0];
+const MOST_TOKENS = 1000;
+/** A shorter start of a description tells no more than the name. */
+const DESCRIPTION_LENGTHS = [1024, 300, 200, 120, 80, 60, 0];
 const HEADING = "When a skill fits the task, or the user names one, read it with skills_read first.";
 
 /** For the prompt. The more skills there are, the less is said of each. */
@@ -18,10 +19,11 @@ export function listSkills(skills: SkillInfo[], window: number): { text: string 
       return length === 0 ? `- ${name}` : `- ${name}: ${shown}`;
     });
   const fits = (lines: string[]): boolean => estimateTextTokens(lines.join("\n")) <= budget;
-  let lines = linesAt(DESCRIPTION_LENGTHS.find((length) => fits(linesAt(length))) ?? 0);
+  const length = DESCRIPTION_LENGTHS.find((it) => fits(linesAt(it))) ?? 0;
+  let lines = linesAt(length);
   while (!fits(lines)) lines = lines.slice(0, Math.floor(lines.length * 0.9));
-  const more =
-    lines.length < ready.length ? [`[${ready.length - lines.length} more: skills_read finds them by words.]`] : [];
+  const unlisted = lines.length < ready.length ? `There are ${ready.length - lines.length} more. ` : "";
+  const more = length === 0 ? [`[${unlisted}skills_read also finds skills by words.]`] : [];
   const faulty = skills.filter(({ state }) => state === "changed" || state === "broken");
   const usable = ready.length > 0 || skills.some(({ state }) => state === "manual");
   return {
