@@ -46,9 +46,11 @@ async function pruneFiles({ services }: Runtime): Promise<number> {
   const { home, agents, retention } = services.config.current;
   if (retention.fileDays === undefined) return 0;
   const before = Date.now() - retention.fileDays * DAY_MS;
-  const sandboxes = (await namesIn(join(home, "sandboxes"))).map((name) => join(home, "sandboxes", name));
+  const foldersIn = async (parent: string): Promise<string[]> =>
+    (await namesIn(join(home, parent))).map((name) => join(home, parent, name));
   let count = await removeOld(join(home, "streams"), /\.jsonl$/, before);
-  for (const workspace of new Set([...agents.map((agent) => agent.workspace), ...sandboxes])) {
+  for (const folder of await foldersIn("output")) count += await removeOld(folder, /\.txt$/, before);
+  for (const workspace of new Set([...agents.map((agent) => agent.workspace), ...(await foldersIn("sandboxes"))])) {
     count += await removeOld(join(workspace, "received"), RECEIVED, before);
   }
   return count;

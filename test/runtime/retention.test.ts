@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { clockAt } from "../schedules/support.ts";
 import { echo, installed } from "../support/fixture.ts";
 
-test("retention prunes unused sessions and old received files, and nothing else", async () => {
+test("retention prunes unused sessions and old received files and results, and nothing else", async () => {
   const holdfast = await installed(echo);
   const { home, root, workspace } = holdfast;
   const at = async (time) => {
@@ -26,6 +26,8 @@ test("retention prunes unused sessions and old received files, and nothing else"
   };
   put(join(guest.workspace, "note"), "2031-01-01");
   put(join(home, "streams/old.jsonl"), "2031-01-01");
+  put(join(home, "output/session/old.txt"), "2031-01-01");
+  put(join(home, "output/session/new.txt"), "2031-02-01");
   put(join(workspace, "received/0123abcd-old.pdf"), "2031-01-01");
   put(join(workspace, "received/0123abcd-new.pdf"), "2031-02-01");
   put(join(workspace, "received/mine.pdf"), "2031-01-01");
@@ -39,6 +41,7 @@ test("retention prunes unused sessions and old received files, and nothing else"
   expect((await third.client.request("session.list")).sessions.map(({ key }) => key)).toEqual(["used"]);
   expect(existsSync(guest.workspace)).toBe(false);
   expect(readdirSync(join(home, "streams"))).toEqual([]);
+  expect(readdirSync(join(home, "output/session"))).toEqual(["new.txt"]);
   expect(readdirSync(join(workspace, "received"))).toEqual(["0123abcd-new.pdf", "mine.pdf"]);
   expect(readdirSync(join(root, "elsewhere"))).toHaveLength(1);
 });

@@ -13,7 +13,7 @@ export const store = obj(
 export const retention = obj(
   {
     sessionDays: opt(count("Deletes a session that has not been used for this many days. Default: never.")),
-    fileDays: opt(count("Deletes received files and stream logs after this many days. Default: never.")),
+    fileDays: opt(count("Deletes received files, long results and stream logs after this many days. Default: never.")),
   },
   { description: "What a gateway prunes." },
 );
