@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { addJob, finished } from "../schedules/support.ts";
 import { echo, gate, installed, said } from "../support/fixture.ts";
 import { type Installation, summarise, until } from "../support/holdfast.ts";
 import { allFinished, never, query, storeOf, turnsOf } from "./helpers.ts";
@@ -91,7 +92,7 @@ test("a gateway takes over from a terminal that is killed, unprompted", async ()
   expect(await turnsOf(client)).toMatchObject([{ text: "Re: one", notices: ["Going on after a crash."] }]);
 });
 
-test("a gateway and terminals that all write to one new home answer each message once", async () => {
+test("a gateway, its scheduler and terminals that all write to one new home answer each message once", async () => {
   const installation = await installed(echo);
   const { run, gateway, home, write, workspace } = installation;
   // A terminal with a configuration of its own does not use the gateway, so it writes to the store itself.
@@ -101,6 +102,7 @@ test("a gateway and terminals that all write to one new home answer each message
     typed.map((word) => run(["agent", "run", word], { env: { HOLDFAST_CONFIG: `${workspace}/own.yaml` } })),
   );
   const client = await (await gateway()).socket();
+  const job = await addJob(client, { every: undefined, at: "1s", message: "job" });
   const sent: string[] = [];
   let running = true;
   const stopSending = () => {
@@ -113,6 +115,8 @@ test("a gateway and terminals that all write to one new home answer each message
   } while (running);
 
   expect(await terminals).toMatchObject(typed.map((word) => ({ code: 0, stdout: `Re: ${word}\n` })));
-  expect(asked(installation).sort()).toEqual([...typed, ...sent].sort());
+  expect(await finished(client, job)).toHaveLength(1);
+  const firstWords = asked(installation).map((text) => text.split(/\s/)[0]);
+  expect(firstWords.sort()).toEqual([...typed, ...sent, "job"].sort());
   expect(query(storeOf(installation), "PRAGMA integrity_check")).toMatchObject([{ integrity_check: "ok" }]);
 });

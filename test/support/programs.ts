@@ -11,7 +11,8 @@ const PROGRAMS = [
   { debian: "postgresql", here: POSTGRES_BIN, sign: /withPostgres|startPostgres/ },
   {
     debian: "bubblewrap",
-    here: !onLinux || found("bwrap"),
+    // In many containers it is there, but may not make its namespaces.
+    here: !onLinux || spawnSync("bwrap", ["--unshare-all", "--ro-bind", "/", "/", "true"]).status === 0,
     sign: /confine|precondition|--allow-command|doctor/i,
   },
   { debian: "procps", here: found("ps"), sign: /isRunning|allGone|"ps"/ },
@@ -31,7 +32,7 @@ export function unrunnable(others: (file: string) => boolean) {
     .sort();
   const packages = missing.map(({ debian }) => debian).join(" ");
   const notice = [
-    `${files.length} test files are LEFT OUT, because they need programs that this machine lacks:`,
+    `${files.length} test files are LEFT OUT, because they need programs that this machine lacks or cannot run:`,
     ...files.map((file) => `  ${file}`),
     `To run them too, install these. On Debian: sudo apt-get install ${packages}`,
   ].join("\n");

@@ -6,7 +6,6 @@ import { newId } from "../../src/core/ids.ts";
 import type { Attachment, MessageRequest } from "../../src/core/protocol.ts";
 import { request } from "../gateway/client.ts";
 import { refresh } from "../gateway/query.ts";
-
 import { keep } from "./keep.ts";
 
 const STORED = "holdfast.outbox";

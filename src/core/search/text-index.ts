@@ -1,11 +1,9 @@
 import { rest, restIsDue } from "../pace.ts";
-import { termsOf } from "./terms.ts";
+import { stretchesOf, termsOf } from "./terms.ts";
 
 /** The usual constants of BM25: how soon repeats stop counting, and how much a long text is discounted. */
 const SATURATION = 1.2;
 const LENGTH_WEIGHT = 0.75;
-/** As much as is indexed without a rest. It ends where a word does. */
-const STRETCH = /.{1,20000}[\p{L}\p{N}\p{M}]*/gsu;
 
 interface Document {
   version: string;
@@ -28,7 +26,7 @@ export class TextIndex {
   async set(id: string, version: string, text: string): Promise<void> {
     const tally = new Map<number, number>();
     let length = 0;
-    for (const [stretch] of text.matchAll(STRETCH)) {
+    for (const stretch of stretchesOf(text)) {
       if (restIsDue()) await rest();
       for (const term of termsOf(stretch)) {
         const number = this.#numbers.get(term) ?? this.#learn(term);
