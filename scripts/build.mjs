@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { buildPage } from "./build-page.mjs";
+import { loadTogether } from "./load-together.mjs";
 import { notices } from "./notices.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
@@ -14,7 +15,7 @@ const destination = process.argv[2] ?? "dist";
 const folder = mkdtempSync(`${destination}.`);
 
 try {
-  const { metafile } = await build({
+  const options = {
     entryPoints: {
       cli: "src/cli/main.ts",
       index: "src/index.ts",
@@ -41,10 +42,14 @@ try {
     legalComments: "none",
     metafile: true,
     logLevel: "warning",
-  });
+    // Such an import still decides which chunk a module goes in.
+    logOverride: { "ignored-bare-import": "silent" },
+  };
+  const { inputs } = (await build({ ...options, minify: false, write: false })).metafile;
+  const { metafile } = await build({ ...options, plugins: [...options.plugins, loadTogether(inputs)] });
   const page = await buildPage(join(folder, "page"));
   Object.keys(metafile.outputs).forEach(provideRequire);
-  writeFileSync(join(folder, "THIRD_PARTY_NOTICES.txt"), notices({ ...metafile.inputs, ...page.inputs }));
+  writeFileSync(join(folder, "THIRD_PARTY_NOTICES.txt"), notices({ ...inputs, ...page.inputs }));
   declareLibrary(join(folder, "types"));
   rmSync(destination, { recursive: true, force: true });
   for (const path of [folder, join(folder, "cli.js")]) chmodSync(path, 0o755);
