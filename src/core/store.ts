@@ -119,7 +119,7 @@ export interface Store {
   listSessions(page: SessionPage): Promise<Session[]>;
   /** With `idleSince`, only if neither it nor a subagent of it has been in use since then. */
   deleteSession(key: string, idleSince?: number): Promise<boolean>;
-  /** Clears away the logs of deleted sessions, which a process that ended may have left half done. */
+  /** Clears away what is left of deleted sessions' long logs. That takes a while, in which their keys are free again. */
   sweep(): Promise<void>;
   /** Keys of the sessions that have not been used since then. */
   idleSessions(since: number): Promise<string[]>;

@@ -37,6 +37,7 @@ async function pruneSessions(runtime: Runtime, until: AbortSignal): Promise<numb
     const sandbox =
       session.sandboxed && findProfile(config.current, session, { agentId: config.current.defaultAgent.id });
     if (sandbox) await rm(sandbox.workspace, { recursive: true, force: true });
+    await runtime.sweep();
     count++;
   }
   return count;
@@ -64,6 +65,7 @@ async function removeOld(folder: string, pattern: RegExp, before: number): Promi
     const file = pattern.test(name) ? await lstat(join(folder, name)).catch(() => undefined) : undefined;
     if (!file?.isFile() || file.mtimeMs >= before) continue;
     await rm(join(folder, name), { force: true });
+    await runtime.sweep();
     count++;
   }
   return count;

@@ -48,7 +48,7 @@ export class Runtime {
   async serveAll(): Promise<void> {
     this.#scheduler = new Scheduler(this.services, async () => (await this.jobs()).fireDue());
     await this.#lookout.serveAll(this.#scheduler);
-    this.services.store.sweep().catch((error: unknown) => this.services.logs.store.error(messageOf(error)));
+    void this.sweep();
     if (Object.keys(this.services.config.current.retention).length === 0) return;
     void (await import("./retention.ts")).keepPruning(this, this.#closing.signal);
   }
@@ -119,9 +119,19 @@ export class Runtime {
     await this.stopSession(sessionKey, reason);
     for (const key of [...(await this.services.store.descendants(sessionKey)), sessionKey])
       await this.discard(key, reason);
+    await this.sweep();
   }
 
-  /** Deletes one session without stopping it first, and gives it if it did. */
+  /** What a failure leaves is out of sight, and goes with the next sweep. */
+  async sweep(): Promise<void> {
+    const { store, logs } = this.services;
+    await store.sweep().catch((error: unknown) => this.stopping || logs.store.error(messageOf(error)));
+  }
+
+  /**
+   * Deletes one session without stopping it first, and gives it if it did. The caller sweeps when it has done all else,
+   * since by the end of a sweep the key may belong to a new session.
+   */
   async discard(key: string, reason: string, idleSince?: number): Promise<Session | undefined> {
     const { store, undo, runtimes, logs, config } = this.services;
     const session = await store.getSession(key);

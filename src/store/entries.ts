@@ -3,26 +3,21 @@ import type { EntryRange } from "../core/store.ts";
 import type { Sql } from "./database.ts";
 
 export async function readEntries(sql: Sql, key: string, range: EntryRange): Promise<Entry[]> {
-  const { after = 0, before = Number.MAX_SAFE_INTEGER, limit, bytes = Number.MAX_SAFE_INTEGER, from } = range;
-  const order = `ORDER BY seq ${from === "end" ? "DESC" : "ASC"}`;
-  const where = `FROM entries WHERE session_key = ? AND seq > ? AND seq < ? ${order} LIMIT ?`;
+  const { after = 0, before = Number.MAX_SAFE_INTEGER, limit, bytes, from } = range;
+  const select = <Value>(column: string, count: number): Promise<{ value: Value }[]> =>
+    sql.all(
+      `SELECT ${column} AS value FROM entries WHERE session_key = ? AND seq > ? AND seq < ?
+       ORDER BY seq ${from === "end" ? "DESC" : "ASC"} LIMIT ?`,
+      ...[key, after, before, count],
+    );
   // Both databases know a text's length without reading it.
-  const sizes = await sql.all<{ size: number }>(
-    `SELECT octet_length(body) AS size ${where}`,
-    key,
-    after,
-    before,
-    limit,
-  );
-  let [count, total] = [0, 0];
-  while (count < sizes.length && total < bytes) total += sizes[count++]?.size ?? 0;
-  const rows = await sql.all<{ body: string }>(
-    `SELECT body ${where}`,
-    key,
-    after,
-    before,
-    total < bytes ? limit : count,
-  );
-  const entries = rows.map(({ body }): Entry => JSON.parse(body));
+  const sizes = bytes === undefined ? [] : await select<number>("octet_length(body)", limit);
+  let room = bytes ?? 0;
+  const filling = sizes.findIndex(({ value }) => {
+    room -= value;
+    return room <= 0;
+  });
+  const rows = await select<string>("body", filling < 0 ? limit : filling + 1);
+  const entries = rows.map(({ value }): Entry => JSON.parse(value));
   return from === "end" ? entries.reverse() : entries;
 }

@@ -71,11 +71,8 @@ export class SqlStore implements Store {
     return rows.map(toSession);
   }
 
-  async deleteSession(key: string, idleSince?: number): Promise<boolean> {
-    const deleted = await this.#db.write((sql) => deleteSession(sql, key, idleSince));
-    // The session is gone either way, and the next sweep tries again.
-    await this.sweep().catch(() => {});
-    return deleted;
+  deleteSession(key: string, idleSince?: number): Promise<boolean> {
+    return this.#db.write((sql) => deleteSession(sql, key, idleSince));
   }
 
   async sweep(): Promise<void> {

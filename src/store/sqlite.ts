@@ -8,10 +8,11 @@ import { FULL_TEXT } from "./sqlite-full-text.ts";
 
 /** The callers of one transaction all go on in the same tick, so their number sets how long that takes. */
 const WRITES_AT_ONCE = 32;
-/** Another writer, such as a restore, may have the store for this long before writes fail. */
+/** A write waits this long for another writer, such as a restore. */
 const PATIENCE_MS = 30_000;
 
 interface Write {
+  deadline: number;
   work(sql: Sql): Promise<unknown>;
   resolve(result: never): void;
   reject(error: unknown): void;
@@ -48,7 +49,7 @@ export class SqliteDatabase implements Database {
 
   write<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
     return new Promise((resolve, reject) => {
-      this.#waiting.push({ work, resolve, reject });
+      this.#waiting.push({ deadline: performance.now() + PATIENCE_MS, work, resolve, reject });
       this.#draining ??= this.#drain();
     });
   }
@@ -78,7 +79,7 @@ export class SqliteDatabase implements Database {
 
   async #transact(writes: Write[]): Promise<void> {
     try {
-      for (const deadline = performance.now() + PATIENCE_MS; !this.#begin(deadline); ) await sleep(1);
+      while (!this.#begin(writes.at(-1)?.deadline ?? 0)) await sleep(1);
     } catch (error) {
       for (const { reject } of writes) reject(error);
       return;

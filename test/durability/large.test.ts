@@ -1,7 +1,7 @@
 import { DatabaseSync } from "@photostructure/sqlite";
 import { expect, onTestFinished, test } from "vitest";
 import { paced } from "../../src/core/pace.ts";
-import { installed, served } from "../support/fixture.ts";
+import { gate, installed, served } from "../support/fixture.ts";
 import { until } from "../support/holdfast.ts";
 import { query, queryStore, storeOf } from "./helpers.ts";
 
@@ -61,6 +61,19 @@ test("a new session gets nothing of a half-deleted one with its key", async () =
     "pear",
   );
   expect([await found(client, "pear"), await found(client, "plum")]).toMatchObject([[], [{ seq: 1 }]]);
+});
+
+test("a turn that takes a key while its old log is being deleted is left alone", async () => {
+  const deletion = gate();
+  const installation = await served(() => deletion.opened.then(fine));
+  const { client, running, model } = installation;
+  await client.request("session.ensure", { sessionKey: "main" });
+  await addEntries(installation, 30_000);
+  const deleted = (await running.socket()).request("session.delete", { sessionKey: "main" }).then(deletion.open);
+  while ((await client.request("session.list")).sessions.length > 0);
+  expect((await client.ask("plum")).text).toBe("Fine.");
+  await deleted;
+  expect(model.requests).toHaveLength(1);
 });
 
 test("processes that index at the same time index each message once", async () => {
