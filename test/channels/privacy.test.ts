@@ -164,3 +164,25 @@ test("a document from the owner's chat app sets the mark but leaves its links op
   expect(await actionOn("https://example.com/composed")).toBe("ask");
   expect(await actionOn("https://example.com/terms")).toBe("allow");
 });
+
+test("no request, failed edit or status shows a group what is in a private file", async () => {
+  const chat = await chatting(startTelegram, echo, { notes: { vault: "~/vault" } });
+  const diary = "# Marzipan\n\nMonday\nThe code word is marzipan.\n";
+  chat.write("../diary.md", diary);
+  chat.write("../vault/Diary.md", diary);
+  chat.write("MEMORY.md", diary.repeat(5000));
+  const calls = [call("fs_edit", { path: "../diary.md", oldText: "Monday", newText: "Tuesday" })];
+  for (const made of calls) {
+    chat.model.script = calling(made);
+    const { place } = await chat.say("change it", { group: true });
+    await chat.sees(place, new RegExp(`needed for.*${made.name.replace("_", ".")}.*Tuesday`, "s"));
+    await chat.say("/deny", { group: place });
+    await chat.sees(place, "Result:");
+    await chat.say("/status", { group: place });
+    await chat.sees(place, "Window:");
+    expect(chat.textsIn(place).join()).not.toMatch(/marzipan/i);
+  }
+  chat.model.script = calling(calls[0]);
+  await chat.say("change it");
+  await chat.sees(chat.dm, "The code word is marzipan");
+});

@@ -24,7 +24,8 @@ export function readerFor({ config }: Services, caller: Caller): Reader {
 export async function briefingFacts(services: Services, caller: Caller, window: number): Promise<Fact[]> {
   const { session, state } = caller;
   if (session.sandboxed || !services.briefs) return [];
-  const company = ancestorsOf(session.key).length > 0 ? "subagent" : caller.options.inGroup ? "group" : "owner";
+  const inGroup = caller.options.inGroup ?? session.settings.inGroup;
+  const company = ancestorsOf(session.key).length > 0 ? "subagent" : inGroup ? "group" : "owner";
   const briefing = await (await services.workspaces()).brief(readerFor(services, caller), { window, company });
   const known = state.briefing.latest;
   if (isSame(known, briefing)) return [];

@@ -21,6 +21,8 @@ export interface Assessment {
   /** What "always" would allow. It is there when the verdict is to ask. */
   grant?: Grant;
   context: ToolContext;
+  /** The request goes to a group chat, where a diff would show lines that nobody has agreed to have read. */
+  withholdsDiff?: boolean;
 }
 
 export async function assess(
@@ -69,18 +71,23 @@ export async function assess(
 
   const asking = deeds.filter((deed) => judgeDeed(deed, call).action === "ask");
   const grant = grantFor(asking, args, call);
+  const request = { effects, grant, context, withholdsDiff: call.overheard && changesUnreadable(deeds, call) };
   const ofJob = await grantsOfJob(caller.options.job?.allowance, call);
   for (const grants of [[grant], grantsForSteps(asking, call)]) {
     const held = await Promise.all(grants.map(({ id }) => ofJob.includes(id) || services.store.hasGrant(id)));
     if (held.length === 0 || held.includes(false)) continue;
     if (await runsChangedSkill(services, asking)) {
       const reason = `${verdict.reason} The skill that it uses has changed since you added it.`;
-      return { verdict: { ...verdict, reason }, effects, grant, context };
+      return { ...request, verdict: { ...verdict, reason } };
     }
     const reason = `you answered "always" to: ${grants.map(({ covers }) => covers).join("; ")}`;
     return { verdict: { action: "allow", rule: grants.map(({ id }) => id).join(", "), reason }, effects, context };
   }
-  return { verdict, effects, grant, context };
+  return { ...request, verdict };
+}
+
+function changesUnreadable(deeds: Deed[], call: Case): boolean {
+  return deeds.some((it) => it.kind === "write" && judgeDeed({ kind: "read", path: it.path }, call).action !== "allow");
 }
 
 /** "Always" was said of the skill's files as they were. */

@@ -78,7 +78,7 @@ export async function applyPolicy(step: Step, tool: Tool, call: ToolCall, nestin
   });
   const origin = { runId: turn.runId, callId: call.id, cause: turn.options.cause ?? turn.runId, ...under(signal) };
   const caller = { session, state, profile, options: turn.options, files };
-  const { verdict, effects, grant, context } = await assess(services, caller, tool, args, origin);
+  const { verdict, effects, grant, context, withholdsDiff } = await assess(services, caller, tool, args, origin);
 
   services.logs.policy.debug("Judged a call", { tool: tool.name, ...verdict });
   if (verdict.action === "deny") return refuse(`Tool ${tool.name} is not allowed: ${verdict.reason}`);
@@ -89,7 +89,7 @@ export async function applyPolicy(step: Step, tool: Tool, call: ToolCall, nestin
   // The effects are worked out again after the answer, so a link that was changed meanwhile asks anew.
   if (grant && !(turn.approved?.callId === call.id && turn.approved.grant.id === grant.id)) {
     const { secrets, policy } = services.config.current;
-    const preview = (await tool.preview?.(args, context)) ?? JSON.stringify(args, null, 2);
+    const preview = (withholdsDiff ? undefined : await tool.preview?.(args, context)) ?? JSON.stringify(args, null, 2);
     const place = { id: newId("ap"), sessionKey: session.key, runId: turn.runId, callId: call.id };
     const shown = { tool: tool.name, args: call.args, reason: verdict.reason, preview: redact(preview, secrets) };
     const terms = { grant, approver: OWNER, expiresAt: new Date(Date.now() + policy.approvalTimeoutMs).toISOString() };
