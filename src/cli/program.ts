@@ -43,6 +43,7 @@ program
   .allowExcessArguments()
   .allowUnknownOption()
   .action(async function (this: Command) {
+    if (this.args[0]?.includes(" ")) this.error('error: to send a message, run: holdfast agent run "TEXT"');
     // Commander looks for a misspelt command only where there is no default action.
     if (this.args[0]?.startsWith("-") === false) (this as Command & { unknownCommand(): never }).unknownCommand();
     await chat.parseAsync(this.args, { from: "user" });

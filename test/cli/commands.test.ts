@@ -5,6 +5,7 @@ import { calling, echo, installed } from "../support/fixture.ts";
 
 test.each([
   [["sesion"], "Did you mean session?"],
+  [["fix the bug"], "holdfast agent run"],
   [["session", "get"], "missing required argument"],
   [["agent", "run", "hi", "--jsno"], "Did you mean --json?"],
   [["agent", "run", "hi", "--agent", "mian"], "Did you mean main?"],

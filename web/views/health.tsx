@@ -47,7 +47,7 @@ export function Health(): VNode {
                   <Empty
                     icon={Radio}
                     title="No channels"
-                    text="Add a chat app under `channels` in the configuration."
+                    text="Add one with `holdfast setup telegram`, or slack, teams, discord or feishu."
                   />
                 }
               >
