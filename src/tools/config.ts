@@ -14,7 +14,7 @@ export function configTools(
 ): Tool[] {
   const get: Tool<Static<typeof getSchema>> = {
     name: "config.get",
-    description: "Read Holdfast's configuration. Secrets are masked.",
+    description: "Read Holdfast's settings. Secrets are masked.",
     inputSchema: getSchema,
     repeatable: true,
     effects: () => [],

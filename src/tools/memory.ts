@@ -15,7 +15,7 @@ const FILES_SHOWN = 8;
 /** With its origin, such a line is still shown whole by every search. */
 const SHORT_LINE = /\S.{0,129}(?=\s|$)|\S.{0,129}/gu;
 
-const searchSchema = obj({ query: str({ description: "Words, all of which must occur" }) });
+const searchSchema = obj({ query: str({ description: "Words that must all occur" }) });
 const writeSchema = obj({
   text: str({ description: "Clear without context", minLength: 1 }),
   as: opt({

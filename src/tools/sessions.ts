@@ -22,7 +22,7 @@ const getSchema = obj({
   entry: opt(int({ description: "Read around this #", minimum: 1 })),
   part: opt(int({ description: "Of a long entry", minimum: 1 })),
 });
-const searchSchema = obj({ query: str({ description: "Words, all of which must occur" }) });
+const searchSchema = obj({ query: str({ description: "Words that must all occur" }) });
 const sendSchema = obj({
   sessionKey: str({ description: "main:<agentId> reaches an agent" }),
   text: str({ description: "The message" }),
@@ -88,7 +88,7 @@ export function sessionTools(store: Store, relay: Relay): Tool[] {
 
   const send: Tool<Static<typeof sendSchema>> = {
     name: "sessions.send",
-    description: "Queue a message in a session. Read the answer later with sessions_get.",
+    description: "Queue a message in a session. sessions_get shows the answer.",
     inputSchema: sendSchema,
     async effects({ sessionKey }, context) {
       const toGroup = !context.lineage.options.inGroup && (await store.getSession(sessionKey))?.settings.inGroup;

@@ -6,7 +6,7 @@ import type { Tool, ToolContext } from "../core/tool.ts";
 const choice = (values: string[], description: string) => opt({ ...oneOf(values, { description }), type: "string" });
 
 const schema = obj({
-  task: str({ description: "All that it needs to know; it sees nothing else", minLength: 1 }),
+  task: str({ description: "The whole task; it sees nothing else", minLength: 1 }),
   agentId: opt(str({ description: "Default: you" })),
   mode: choice(["run", "session"], "session stays open for sessions_send"),
   thread: opt(bool({ description: "Give it a chat thread of its own" })),

@@ -12,7 +12,7 @@ const UNLINKS_AT_ONCE = 64;
 
 const schema = obj({
   path: pathParameter,
-  recursive: opt(bool({ description: "Also delete all that a folder holds" })),
+  recursive: opt(bool({ description: "With a folder's contents" })),
 });
 type Params = Static<typeof schema>;
 

@@ -3,7 +3,7 @@ import type { Tool, ToolContext, ToolResult } from "../../core/tool.ts";
 import { judgedPath, pathToJudge, realEntryPath, realPath } from "../real-path.ts";
 import { explain } from "./errors.ts";
 
-export const pathParameter = str({ description: "Absolute or workspace-relative" });
+export const pathParameter = str({ description: "Relative or absolute" });
 
 /** A tool that does one thing to one path. Its functions are given the real path that policy judged. */
 export interface PathTool<Params> extends Omit<Tool<Params>, "handler" | "effects" | "preview"> {

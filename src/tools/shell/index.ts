@@ -54,7 +54,7 @@ function withMargin({ timeoutMs = DEFAULT_TIMEOUT_MS }: { timeoutMs?: number }):
 function execTool(config: () => ToolSettings, jobs: Jobs): Tool<Static<typeof execSchema>> {
   return {
     name: "shell.exec",
-    description: "Run a bash command and get its output. It has no stdin; processes it leaves behind are ended.",
+    description: "Run a bash command. It has no stdin; processes it leaves behind are ended.",
     inputSchema: execSchema,
     diagnose: () => diagnoseConfinement(config().confinement),
     timeoutMs: withMargin,
@@ -89,7 +89,7 @@ function execTool(config: () => ToolSettings, jobs: Jobs): Tool<Static<typeof ex
 function jobTool(jobs: Jobs): Tool<Static<typeof jobSchema>> {
   return {
     name: "shell.job",
-    description: "Read a background job's new output, wait for it to end, or stop it.",
+    description: "Read a background job's new output, wait for it, or stop it.",
     inputSchema: jobSchema,
     timeoutMs: withMargin,
     effects: () => [],
@@ -106,7 +106,7 @@ function codeTool(config: () => ToolSettings): Tool<Static<typeof codeSchema>> {
   const listing = ({ language, code }: Static<typeof codeSchema>): string => `${language}:\n${code}`;
   return {
     name: "code.execute",
-    description: "Run a program in the workspace and get what it prints.",
+    description: "Run a program in the workspace.",
     inputSchema: codeSchema,
     timeoutMs: withMargin,
     async effects({ language, code, ...wishes }, { cwd }) {
