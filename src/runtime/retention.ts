@@ -65,7 +65,6 @@ async function removeOld(folder: string, pattern: RegExp, before: number): Promi
     const file = pattern.test(name) ? await lstat(join(folder, name)).catch(() => undefined) : undefined;
     if (!file?.isFile() || file.mtimeMs >= before) continue;
     await rm(join(folder, name), { force: true });
-    await runtime.sweep();
     count++;
   }
   return count;
