@@ -54,7 +54,20 @@ describe("shell.exec", () => {
       command: "echo first; yes 你好😀 | head -n 1000000; echo last",
     });
     expect(content.length).toBeLessThan(LIMITS.toolOutputChars);
-    expect(content).toMatch(/^first\n[你好😀\n]+\[10\.5 MB of output left out\][你好😀\n]+last\n$/u);
+    expect(content).toMatch(/^first\n[你好😀\n]+\[10\.5 MB of output left out\][你好😀\n]+last\n\[.*\]$/u);
+    expect(content).toMatch(/after the first 4 MB was not saved\..* sent to a file/);
+  });
+
+  test("gives the whole of a long output for saving, and tells of no loss", async () => {
+    const { content, whole } = await workbench().call("shell.exec", { command: "seq 50000" });
+    expect(whole).toBe(Array.from({ length: 50_000 }, (_, at) => `${at + 1}\n`).join(""));
+    expect(content).toMatch(/left out.*50000\n$/s);
+  });
+
+  test("a job that printed too much says that the middle is lost, and how to get it", async () => {
+    const bench = workbench();
+    const [, id] = /job (\w+)/.exec(await bench.text("shell.exec", { command: "seq 50000", background: true }));
+    expect(await bench.text("shell.job", { id, action: "wait" })).toMatch(/left out was not saved\..* sent to a file/);
   });
 
   test("joins a character that is split between writes", async () => {
