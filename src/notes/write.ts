@@ -36,7 +36,7 @@ export async function plan(vault: Vault, params: WriteParams, judging: ToolConte
     const base = before ?? (await place.template?.()) ?? "";
     const { secrets } = vault.config();
     if (replace === "*" && before !== undefined) checkSeen(before, place, context);
-    const edited = withProperties(withText(base, place, params, secrets), properties ?? {});
+    const edited = withProperties(await withText(base, place, params, secrets), properties ?? {});
     if (masksSecret(Buffer.from(base), edited, secrets))
       throw new Error(`${name} holds a secret that you see as ${MASK}. Replace the text before or after it.`);
     const after = withoutNewMentions(before ?? "", edited);
@@ -83,7 +83,12 @@ function checkSeen(note: string, place: Place, { knownFile }: ToolContext): void
   );
 }
 
-function withText(note: string, place: Place, { text, replace }: WriteParams, secrets: readonly string[]): string {
+async function withText(
+  note: string,
+  place: Place,
+  { text, replace }: WriteParams,
+  secrets: readonly string[],
+): Promise<string> {
   if (text === undefined) return note;
   const section = sectionOf(note, place.anchor);
   if (!section) {
@@ -97,7 +102,8 @@ function withText(note: string, place: Place, { text, replace }: WriteParams, se
   }
   const start = Math.max(section.start, Number(note.startsWith("\uFEFF")));
   if (replace && replace !== "*") {
-    const replaced = replaceAroundSecrets(note.slice(start, section.end), { oldText: replace, newText: text }, secrets);
+    const edit = { oldText: replace, newText: text };
+    const replaced = await replaceAroundSecrets(note.slice(start, section.end), edit, secrets);
     return note.slice(0, start) + replaced.text + note.slice(section.end);
   }
   const end = place.anchor ? endOfText(note, section) : section.end;

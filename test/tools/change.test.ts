@@ -5,6 +5,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { acrossProcesses } from "../../src/disk/lock.ts";
 import { unifiedDiff } from "../../src/tools/fs/diff.ts";
+import { finderOf } from "../../src/tools/fs/find.ts";
 import { load, save } from "../../src/tools/fs/save.ts";
 import { GBK, workbench } from "./workbench.ts";
 
@@ -78,6 +79,29 @@ describe("fs.edit", () => {
       expect(applyPatch(before, diff, { autoConvertLineEndings: false })).toBe(bench.read("f"));
     });
     await fc.assert(edits, { seed: 3, numRuns: 150 });
+  });
+
+  test("replaces every line of a long CRLF file, and refuses a result that is far too large", async () => {
+    const content = Array.from({ length: 40_000 }, (_, at) => `line ${at};\r\n`).join("");
+    const bench = workbench({ f: content });
+    const edit = (newText) => bench.text("fs.edit", { path: "f", oldText: ";\n", newText, replaceAll: true });
+    await expect(edit("x".repeat(2000))).rejects.toThrow("would be over 64 MB");
+    expect(await edit("\n\n")).toContain("40000 replacements");
+    expect(bench.read("f")).toBe(content.replaceAll(";", "\r\n"));
+  });
+
+  test("a long piece is found in repetitive text where indexOf finds it", () => {
+    const text = (length) =>
+      fc.string({ unit: fc.constantFrom("a".repeat(130), "ab".repeat(65), "a", "b"), ...length });
+    const cases = [text({ minLength: 3, maxLength: 8 }), text(), text(), fc.nat(300)];
+    const property = fc.property(...cases, (piece, before, after, from) => {
+      for (const middle of [piece, piece.slice(0, -1), piece.slice(0, -1) + piece]) {
+        const whole = before + middle + after;
+        expect(finderOf(piece)(whole, from)).toBe(whole.indexOf(piece, from));
+      }
+    });
+    fc.assert(property, { seed: 3, numRuns: 500 });
+    expect(finderOf(`${"0,".repeat(5000)}1${"0,".repeat(5000)}`)("0,".repeat(2_000_000))).toBe(-1);
   });
 
   test("refuses no match and several, and says where to look", async () => {

@@ -30,7 +30,7 @@ export interface Change {
 
 export interface ChangeTool<Params> extends ToolSpec {
   /** Works out the file's new text, or throws why not. */
-  plan(target: Target, params: Params): Change;
+  plan(target: Target, params: Params): Change | Promise<Change>;
 }
 
 /** All that writing and editing share: the preview, taking turns, saving, the owner's hooks and the diff. */
@@ -42,7 +42,7 @@ export function changeTool<Params extends { path: string }>(
     revise(path, async () => {
       const target = await targetAt(path, context);
       if (restIsDue()) await rest();
-      const change = plan(target, params);
+      const change = await plan(target, params);
       if (restIsDue()) await rest();
       context.abortSignal.throwIfAborted();
       return { ...target, ...change };
@@ -55,7 +55,7 @@ export function changeTool<Params extends { path: string }>(
     async preview(path, params, context) {
       const target = await targetAt(path, context);
       try {
-        return (await diffFrom(target, plan(target, params).text)) || `${target.name} would stay as it is.`;
+        return (await diffFrom(target, (await plan(target, params)).text)) || `${target.name} would stay as it is.`;
       } catch (error) {
         if (!target.existing || target.knowledge !== "none") throw error;
         // The reason may quote the file, which the model is perhaps not allowed to read.

@@ -22,8 +22,9 @@ export function editTool(config: () => ToolSettings): Tool {
     name: "fs.edit",
     description: "Replace a piece of text in a file.",
     inputSchema: schema,
-    plan({ name, existing }, params) {
-      const { text, count, firstLine } = replaceAroundSecrets(editableText(name, existing), params, config().secrets);
+    async plan({ name, existing }, params) {
+      const before = editableText(name, existing);
+      const { text, count, firstLine } = await replaceAroundSecrets(before, params, config().secrets);
       const place = count === 1 ? "at" : "from";
       return { text, summary: `Edited ${name}: ${counted(count, "replacement")} ${place} line ${firstLine}.` };
     },

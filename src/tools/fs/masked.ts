@@ -39,7 +39,7 @@ export function masksSecret(before: Buffer, after: string, secrets: readonly str
 }
 
 /** Like `replace`, but nothing matches within a secret, and no mask is written beside one. */
-export function replaceAroundSecrets(text: string, edit: Edit, secrets: readonly string[]): Replaced {
+export async function replaceAroundSecrets(text: string, edit: Edit, secrets: readonly string[]): Promise<Replaced> {
   const held = secretsIn(text, secrets).sort((a, b) => b.length - a.length);
   if (held.length === 0) return replace(text, edit);
   const hidden = held.reduce((rest, it, at) => rest.replaceAll(it, String.fromCharCode(FIRST_STAND_IN + at)), text);
@@ -51,7 +51,7 @@ export function replaceAroundSecrets(text: string, edit: Edit, secrets: readonly
     );
   }
   try {
-    const replaced = replace(hidden, { ...edit, oldText, newText });
+    const replaced = await replace(hidden, { ...edit, oldText, newText });
     const shown = replaced.text.replace(STAND_IN, (it) => held[it.charCodeAt(0) - FIRST_STAND_IN] ?? it);
     return { ...replaced, text: shown };
   } catch (error) {
