@@ -10,7 +10,7 @@ import { listOf, propertiesOf } from "./properties.ts";
 
 const READS_AT_ONCE = 16;
 const WIKILINK = /\[\[(?:(?!\[\[).)*?\]\]/g;
-const TAG = /(?<=^|\s)#((?:[\p{L}\p{M}\p{N}_/-]|\p{Extended_Pictographic}|\u200d)+)/gu;
+const TAG = /#(?<!\S#)((?:[\p{L}\p{M}\p{N}_/-]|\p{Extended_Pictographic}|\u200d)+)/gu;
 
 /** What is known of a note without reading it again. All but the properties is folded. */
 export interface Card {
@@ -73,8 +73,9 @@ export class Catalogue {
   }
 
   async #index(name: string): Promise<void> {
+    if (restIsDue()) await rest();
     const version = this.#listing.files.get(name)?.version;
-    const existing = version && (await loadNote(join(this.#root, name)));
+    const existing = version && (await loadNote(join(this.#root, name), this.#listing.isLocal));
     if (!existing) return;
     if (restIsDue()) await rest();
     const text = wordsIn(existing);

@@ -32,15 +32,15 @@ export async function requireVault(root: string): Promise<void> {
 }
 
 /** A read that fails or comes up short is tried again, and never passes for the note's text. */
-export async function loadNote(path: string, waits = RETRY_MS): Promise<Existing | undefined> {
+export async function loadNote(path: string, isLocal = false, waits = RETRY_MS): Promise<Existing | undefined> {
   try {
-    const existing = await load(path);
+    const existing = await load(path, isLocal);
     if (existing?.bytes && existing.bytes.length !== existing.stats.size) throw new Error("it came up short");
     return existing;
   } catch (error) {
     if (waits.length === 0) throw new Error(`${path} cannot be read just now (${messageOf(error)}). Try again later.`);
     await sleep(waits[0]);
-    return loadNote(path, waits.slice(1));
+    return loadNote(path, isLocal, waits.slice(1));
   }
 }
 

@@ -21,6 +21,8 @@ export class Listing {
   readonly unreadable = new Set<string>();
   /** The files that have come, changed or gone. Whoever has dealt with one takes it out. */
   readonly news = new Set<string>();
+  /** Whether the disk is in this computer, as of the last refresh. */
+  isLocal = false;
   readonly #root: string;
   readonly #folders = new Map<string, FSWatcher | undefined>();
   #changed = new Set<string>();
@@ -59,8 +61,8 @@ export class Listing {
     // Twice, so that the loop has polled for events that were already waiting.
     await rest().then(rest);
     const { dev, ino } = statSync(this.#root);
-    const isSilent = SILENT_DISKS.includes(statfsSync(this.#root).type >>> 0);
-    if (isSilent || this.#rootId !== `${dev}:${ino}` || this.#events > TRUSTED_EVENTS) this.touch();
+    this.isLocal = !SILENT_DISKS.includes(statfsSync(this.#root).type >>> 0);
+    if (!this.isLocal || this.#rootId !== `${dev}:${ino}` || this.#events > TRUSTED_EVENTS) this.touch();
     const changed = this.#changed.has("") ? [""] : [...this.#changed];
     [this.#changed, this.#events, this.#rootId] = [new Set(), 0, `${dev}:${ino}`];
     this.unreadable.clear();

@@ -27,7 +27,9 @@ export function parentOf(path: string): string {
 
 /** The nearest first, and the root last. */
 export function ancestorsOf(path: string): string[] {
-  return path === "" ? [] : [parentOf(path), ...ancestorsOf(parentOf(path))];
+  const folders: string[] = [];
+  for (let inner = path; inner !== ""; inner = parentOf(inner)) folders.push(parentOf(inner));
+  return folders;
 }
 
 export function isWithin(folder: string, path: string): boolean {

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { excerptOf, matchingLines } from "../../src/core/search/excerpt.ts";
 import { parseQuery } from "../../src/core/search/query.ts";
-import { queryTerms, stretchesOf, termsOf } from "../../src/core/search/terms.ts";
+import { queryTerms, scanTerms, stretchesOf, termsOf } from "../../src/core/search/terms.ts";
 import { TextIndex } from "../../src/core/search/text-index.ts";
 import { SEEDED } from "../core/simulation.ts";
 
@@ -29,6 +29,26 @@ test.each([
   ["काम", "कम"],
   ["red door", "a red car"],
 ])("%s does not find %s", (query, text) => expect(finds(query, text)).toBe(false));
+
+test("a text has the terms that a scan of it finds, however ASCII and other letters are mixed", () => {
+  const unit = fc.constantFrom(..."北京aEs1 .\n\u2028é\u0301\u212a😀", "Cities", "x".repeat(63));
+  const property = fc.property(fc.string({ unit, maxLength: 30 }), (text) => {
+    const scanned = [];
+    scanTerms(text.normalize(), (term) => scanned.push(term));
+    expect(termsOf(text)).toEqual(scanned);
+  });
+  fc.assert(property, { ...SEEDED, numRuns: 1000 });
+});
+
+test("texts that are indexed at the same time keep their own words", async () => {
+  const index = new TextIndex();
+  await Promise.all(["red", "blue"].map((word) => index.set(word, "", `${word} door `.repeat(100_000))));
+  expect([["red"], ["blue"], ["door"]].map((terms) => index.search(terms))).toEqual([
+    ["red"],
+    ["blue"],
+    ["red", "blue"],
+  ]);
+});
 
 test("any text is found by itself, and its terms hold nothing that a database would split or obey", () => {
   const mixed = fc.string({ unit: fc.constantFrom(..."北京的天气ｶﾞがーกี้서울aEs é½ﷺ\u0301\ufe0f'\"😀") });

@@ -2,7 +2,7 @@ import { renameSync, rmSync } from "node:fs";
 import { beforeEach, expect, test, vi } from "vitest";
 import { notebook } from "./vault.ts";
 
-const disk = vi.hoisted(() => ({ reads: [], open: 0, mostOpen: 0, fault: undefined }));
+const disk = vi.hoisted(() => ({ reads: [], open: 0, mostOpen: 0, fault: undefined, type: undefined }));
 vi.mock("node:fs/promises", async (original) => {
   const real = await original();
   async function readFile(path, options) {
@@ -13,7 +13,22 @@ vi.mock("node:fs/promises", async (original) => {
   }
   return { ...real, readFile };
 });
-beforeEach(() => void Object.assign(disk, { reads: [], mostOpen: 0, fault: undefined }));
+vi.mock("node:fs", async (original) => {
+  const real = await original();
+  let opened: string;
+  function openSync(path, ...rest) {
+    opened = path;
+    return real.openSync(path, ...rest);
+  }
+  function readFileSync(file, options) {
+    const bytes = real.readFileSync(file, options);
+    if (typeof file !== "number") return bytes;
+    disk.reads.push(opened);
+    return disk.fault?.(opened) ?? bytes;
+  }
+  return { ...real, openSync, readFileSync, statfsSync: (path) => ({ type: disk.type ?? real.statfsSync(path).type }) };
+});
+beforeEach(() => void Object.assign(disk, { reads: [], mostOpen: 0, fault: undefined, type: undefined }));
 
 test("links resolve as in Obsidian, code holds none, and no note is rewritten", async () => {
   const notes = notebook({
@@ -98,7 +113,11 @@ test("only changed notes are read again, and a change shows at once", async () =
   expect(await notes.found("later")).toEqual(["moved/deep/x.md"]);
 });
 
-test("reads are limited and retried, and a failed one never counts as an empty note", async () => {
+test.each([
+  ["a local disk", undefined],
+  ["NFS", 0x6969],
+])("reads of %s are limited and retried, and a failed one never counts as an empty note", async (_, type) => {
+  disk.type = type;
   const notes = notebook(many(2000));
   const failedOnce = new Set();
   disk.fault = (path) => {
@@ -109,6 +128,7 @@ test("reads are limited and retried, and a failed one never counts as an empty n
   };
   expect(await notes.search("word1500")).toMatch(/^f6\/n1500.md\n.*\n\[These could not be read.*: f7\/n7.md\]$/);
   expect(disk.mostOpen).toBeLessThanOrEqual(16);
+  if (type) expect(disk.mostOpen).toBeGreaterThan(1);
   await expect(notes.write("n7", "more")).rejects.toThrow("cannot be read just now");
   await expect(notes.move("n1", "m1")).rejects.toThrow("cannot be read just now");
   disk.fault = undefined;

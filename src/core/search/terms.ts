@@ -10,6 +10,9 @@ const MARKS = "[\\p{M}\\uFF9E\\uFF9F]*";
 const PIECE = new RegExp(`(${UNSPACED}${MARKS})|[[\\p{L}\\p{N}\\p{M}]--${UNSPACED}]+`, "gv");
 /** Finds the same in ASCII text, several times faster. */
 const ASCII_PIECE = /[a-z\d]+/gi;
+const NOT_ASCII = /[\u0080-\uffff]/;
+/** An ASCII word, or else the rest of its line, so that one other letter does not slow a whole text. */
+const WORD_OR_REST = /[a-zA-Z\d]+(?![a-zA-Z\d\u0080-\uffff])|[a-zA-Z\d\u0080-\uffff].*/g;
 const STRETCH = /.{1,20000}[\p{L}\p{N}\p{M}]*/gsu;
 const UNSPACED_RUN = new RegExp(`(?:${UNSPACED}${MARKS})+`, "gv");
 /** Accents, the vowel points of Hebrew and Arabic, and variation selectors. In other scripts a mark is a letter. */
@@ -20,9 +23,7 @@ const TERM_CHARS = 64;
 /** Visits each term with its place. Unspaced scripts give every letter, and every pair of neighbours. */
 export function scanTerms(text: string, visit: (term: string, at: number) => void): void {
   let previous = { letter: "", at: 0, end: -1 };
-  for (const { 0: piece, 1: unspaced, index: at } of text.matchAll(
-    /[\u0080-\uffff]/.test(text) ? PIECE : ASCII_PIECE,
-  )) {
+  for (const { 0: piece, 1: unspaced, index: at } of text.matchAll(NOT_ASCII.test(text) ? PIECE : ASCII_PIECE)) {
     const term = unspaced ? piece.normalize("NFKC").replace(/\p{VS}/gu, "") : plain(piece);
     if (term) visit(term, at);
     if (!unspaced) continue;
@@ -38,7 +39,10 @@ export function stretchesOf(text: string): string[] {
 
 export function termsOf(text: string): string[] {
   const terms: string[] = [];
-  scanTerms(text.normalize(), (term) => terms.push(term));
+  for (const part of text.normalize().match(WORD_OR_REST) ?? []) {
+    if (NOT_ASCII.test(part)) scanTerms(part, (term) => terms.push(term));
+    else terms.push(singular(part.slice(0, TERM_CHARS).toLowerCase()));
+  }
   return terms;
 }
 
@@ -67,7 +71,12 @@ function plain(word: string): string {
         .toLowerCase()
         .replace(OPTIONAL, "")
         .replace(/[øłđæœς]/g, (letter) => PLAIN_LETTERS[letter] ?? letter);
-  const term = folded.length > TERM_CHARS ? [...folded.slice(0, 2 * TERM_CHARS)].slice(0, TERM_CHARS).join("") : folded;
+  return singular(
+    folded.length > TERM_CHARS ? [...folded.slice(0, 2 * TERM_CHARS)].slice(0, TERM_CHARS).join("") : folded,
+  );
+}
+
+function singular(term: string): string {
   if (term.length < 4 || !/[es]$/.test(term)) return term;
   return term
     .replace(/(?<=[a-rtv-z])s$/, "")

@@ -1,11 +1,9 @@
 import { rest, restIsDue } from "../pace.ts";
-import { termsOf } from "./terms.ts";
+import { stretchesOf, termsOf } from "./terms.ts";
 
 /** The usual constants of BM25: how soon repeats stop counting, and how much a long text is discounted. */
 const SATURATION = 1.2;
 const LENGTH_WEIGHT = 0.75;
-/** As much as is indexed without a rest. It ends where a word does. */
-const STRETCH = /.{1,20000}[\p{L}\p{N}\p{M}]*/gsu;
 
 interface Document {
   version: string;
@@ -19,26 +17,19 @@ interface Document {
 export class TextIndex {
   readonly #documents = new Map<string, Document>();
   readonly #numbers = new Map<string, number>();
+  /** By term number, its count in the text being indexed. A map for each text is much slower, so texts take turns. */
+  readonly #tally: number[] = [];
+  #setting: Promise<unknown> = Promise.resolve();
 
   /** Whether this version of a text is indexed, so that it need not be read again. */
   has(id: string, version: string): boolean {
     return this.#documents.get(id)?.version === version;
   }
 
-  async set(id: string, version: string, text: string): Promise<void> {
-    const tally = new Map<number, number>();
-    let length = 0;
-    for (const [stretch] of text.matchAll(STRETCH)) {
-      if (restIsDue()) await rest();
-      for (const term of termsOf(stretch)) {
-        const number = this.#numbers.get(term) ?? this.#learn(term);
-        tally.set(number, (tally.get(number) ?? 0) + 1);
-        length++;
-      }
-    }
-    const terms = new Uint32Array([...tally.keys()]).sort();
-    const counts = new Uint16Array(terms.length).map((_, at) => Math.min(tally.get(terms[at] as number) ?? 0, 0xffff));
-    this.#documents.set(id, { version, length, terms, counts });
+  set(id: string, version: string, text: string): Promise<void> {
+    const done = this.#setting.then(() => this.#set(id, version, text));
+    this.#setting = done.catch(() => {});
+    return done;
   }
 
   keepOnly(ids: ReadonlySet<string>): void {
@@ -70,7 +61,32 @@ export class TextIndex {
     return scored.sort((a, b) => b.score - a.score || (a.id < b.id ? 1 : -1)).map(({ id }) => id);
   }
 
+  async #set(id: string, version: string, text: string): Promise<void> {
+    const found: number[] = [];
+    let length = 0;
+    for (const stretch of stretchesOf(text)) {
+      if (restIsDue()) await rest();
+      length += this.#count(termsOf(stretch), found);
+    }
+    const terms = new Uint32Array(found).sort();
+    const counts = new Uint16Array(terms.length);
+    terms.forEach((number, at) => {
+      counts[at] = Math.min(this.#tally[number] as number, 0xffff);
+      this.#tally[number] = 0;
+    });
+    this.#documents.set(id, { version, length, terms, counts });
+  }
+
+  #count(terms: string[], found: number[]): number {
+    for (const term of terms) {
+      const number = this.#numbers.get(term) ?? this.#learn(term);
+      if ((this.#tally[number] as number)++ === 0) found.push(number);
+    }
+    return terms.length;
+  }
+
   #learn(term: string): number {
+    this.#tally.push(0);
     // A copy, since a slice would keep the whole of its text in memory.
     this.#numbers.set(Buffer.from(term).toString(), this.#numbers.size);
     return this.#numbers.size - 1;

@@ -1,13 +1,13 @@
 import { closeSync, constants, lstatSync, openSync, readFileSync, renameSync, type Stats } from "node:fs";
-import { access, type FileHandle, lstat, mkdir, open, readFile, rm } from "node:fs/promises";
+import { access, type FileHandle, mkdir, open, readFile, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { systemCodeOf } from "../../core/errors.ts";
 import { acrossProcesses } from "../../disk/lock.ts";
 import { requireFile } from "./errors.ts";
 import { READ_FLAGS } from "./open.ts";
 
 /** The largest file that is held in memory to be edited or compared. */
 export const EDITABLE_BYTES = 16 * 1024 * 1024;
+const SMALL_BYTES = 64 * 1024;
 
 /** How often a change is worked out anew because someone else saved the file first. */
 const ATTEMPTS = 50;
@@ -18,13 +18,15 @@ export interface Existing {
   bytes?: Buffer;
 }
 
-export async function load(path: string): Promise<Existing | undefined> {
-  const stats = await lstat(path).catch((error: unknown) => {
-    if (systemCodeOf(error) !== "ENOENT") throw error;
-  });
+/** With `isLocal`, a small file is read in this tick, at a fraction of the cost. Elsewhere a read may take seconds. */
+export async function load(path: string, isLocal = false): Promise<Existing | undefined> {
+  const stats = lstatSync(path, { throwIfNoEntry: false });
   if (!stats) return undefined;
   requireFile(path, stats);
-  return stats.size > EDITABLE_BYTES ? { stats } : { stats, bytes: await readFile(path, { flag: READ_FLAGS }) };
+  if (stats.size > EDITABLE_BYTES) return { stats };
+  // A file without blocks may be one that a sync program has yet to download.
+  const isQuick = isLocal && stats.blocks > 0 && stats.size <= SMALL_BYTES;
+  return { stats, bytes: isQuick ? readNow(path) : await readFile(path, { flag: READ_FLAGS }) };
 }
 
 /** Saves the text that `plan` works out from what it loaded, and has it plan again if the file changed meanwhile. */
