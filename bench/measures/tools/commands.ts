@@ -1,12 +1,12 @@
-import { MB, type Trials } from "./trials.ts";
+import { MB, RAN, type Trials } from "./trials.ts";
 
 export async function commands(trials: Trials): Promise<void> {
   const flood = `yes 'a line of output' | head -c ${100 * MB}`;
   await trials.begin("shell.exec");
-  await trials.usual("echo", () => ({ command: "echo ran" }), "ran");
+  await trials.usual("echo", () => ({ command: "echo ran" }), RAN);
   await trials.large("100 MB of output", { command: flood }, "100 MB of output left out");
-  await trials.large("a 1 MB command", { command: `${": word\n".repeat(MB / 7)}echo ran` }, "ran");
-  await trials.large("the longest that policy parses", { command: `${"true;".repeat(3990)}echo ran` }, "ran");
+  await trials.large("a 1 MB command", { command: `${": word\n".repeat(MB / 7)}echo ran` }, RAN);
+  await trials.large("the longest that policy parses", { command: `${"true;".repeat(3990)}echo ran` }, RAN);
 
   await trials.begin("shell.job");
   await trials.record("100 MB of output", async () => {
@@ -17,7 +17,7 @@ export async function commands(trials: Trials): Promise<void> {
 
   await trials.begin("code.execute");
   const program = (code: string): object => ({ language: "javascript", code });
-  await trials.usual("one line", () => program("console.log('ran')"), "ran");
+  await trials.usual("one line", () => program("console.log('ran')"), RAN);
   await trials.large("100 MB of output", program(`console.log("x".repeat(${100 * MB}))`), "output left out");
-  await trials.large("a 1 MB program", program(`${"// word\n".repeat(MB / 8)}console.log('ran')`), "ran");
+  await trials.large("a 1 MB program", program(`${"// word\n".repeat(MB / 8)}console.log('ran')`), RAN);
 }

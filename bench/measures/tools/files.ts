@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { lines, MB, type Trials } from "./trials.ts";
+import { lines, MB, RAN, type Trials } from "./trials.ts";
 
 /** The file tools, on large files and with large arguments. */
 export async function files(trials: Trials): Promise<void> {
@@ -54,8 +54,8 @@ export async function wideFolder(trials: Trials): Promise<void> {
   await trials.large("a folder of 200,000", { glob: "file-199999.txt" }, "file-199999");
 
   await trials.begin("shell.exec");
-  await trials.large("beside a folder of 200,000", { command: "echo ran" }, "ran");
-  await trials.large("the same again", { command: "echo ran" }, "ran");
+  await trials.large("beside a folder of 200,000", { command: "echo ran" }, RAN);
+  await trials.large("the same again", { command: "echo ran" }, RAN);
 
   await trials.begin("fs.delete");
   await trials.large("a folder of 200,000", { path: "wide", recursive: true }, "200000 files");
@@ -66,15 +66,15 @@ export async function deepWorkspace(trials: Trials): Promise<void> {
   fill(join(trials.home.workspace, "first"), 100, 100);
   fill(join(trials.home.workspace, "second"), 800, 100);
   await trials.begin("shell.exec");
-  await trials.large("the first in 90,000 files", { command: "echo ran" }, "ran");
-  await trials.large("the next in 90,000 files", { command: "echo ran" }, "ran");
-  await trials.large("removing 10,000 of them", { command: "rm -r first && echo ran" }, "ran");
+  await trials.large("the first in 90,000 files", { command: "echo ran" }, RAN);
+  await trials.large("the next in 90,000 files", { command: "echo ran" }, RAN);
+  await trials.large("removing 10,000 of them", { command: "rm -r first && echo ran" }, RAN);
   await trials.undo("of those 10,000");
 
   fill(join(trials.home.workspace, "third"), 1100, 100);
   await trials.begin("shell.exec");
-  await trials.large("the first in 200,000 files", { command: "echo ran" }, "ran");
-  await trials.large("the next in 200,000 files", { command: "echo ran" }, "ran");
+  await trials.large("the first in 200,000 files", { command: "echo ran" }, RAN);
+  await trials.large("the next in 200,000 files", { command: "echo ran" }, RAN);
 
   await trials.begin("fs.search");
   await trials.large("the text of 200,000 files", { pattern: "^1099 99$" }, "third/1099/file-99");

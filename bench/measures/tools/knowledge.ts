@@ -18,30 +18,30 @@ export async function notes(trials: Trials): Promise<void> {
   }
 
   await trials.begin("notes.search");
-  await trials.large("the first in those notes", { query: "needle" }, "Long.md");
-  await trials.usual("2 KB", () => ({ query: "fox" }), "Usual.md");
+  await trials.large("the first in those notes", { query: "needle" }, ": needle");
+  await trials.usual("2 KB", () => ({ query: "fox" }), ": The quick");
 
   await trials.begin("notes.read");
   await trials.usual("2 KB", () => ({ note: "Usual" }), "fox");
   await trials.large("a section of 1 MB", { note: "Long#End" }, "needle");
 
   await trials.begin("notes.move");
-  await trials.large("with 24,000 links to it", { note: "Usual", to: "Moved" }, "updated");
+  await trials.large("with 24,000 links to it", { note: "Usual", to: "Moved" }, "updated links in Long.md, New.md");
 
   await trials.begin("notes.delete");
-  await trials.large("1 MB", { note: "New" }, "New");
+  await trials.large("1 MB", { note: "New" }, "Moved New.md");
 }
 
 export async function memory(trials: Trials): Promise<void> {
   const { workspace } = trials.home;
   for (let day = 0; day < 30; day++) put(workspace, `memory/${day}.md`, `${lines(2000)}only${day}\n`);
   await trials.begin("memory.search");
-  await trials.usual("30 files", () => ({ query: "only7" }), "7.md");
+  await trials.usual("30 files", () => ({ query: "only7" }), ": only7");
   for (let day = 30; day < 10_000; day++) put(workspace, `memory/${day}.md`, `${lines(2000)}only${day}\n`);
-  await trials.large("the first in 10,000 files", { query: "only7" }, "7.md");
-  await trials.large("the next in 10,000 files", { query: "only7" }, "7.md");
+  await trials.large("the first in 10,000 files", { query: "only7" }, ": only7");
+  await trials.large("the next in 10,000 files", { query: "only7" }, ": only7");
   put(workspace, "memory/long.md", `${lines(15 * MB)}needle\n`);
-  await trials.large("a file of 15 MB", { query: "needle" }, "long.md");
+  await trials.large("a file of 15 MB", { query: "needle" }, ": needle");
 
   await trials.begin("memory.write");
   await trials.usual("a line", () => ({ text: "A fact.", as: "fact" }), "Added");

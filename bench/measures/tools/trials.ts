@@ -5,6 +5,8 @@ import { milliseconds, repeat, timed } from "../../timing.ts";
 import { answered } from "../../turns.ts";
 
 export const MB = 1024 * 1024;
+/** The start of a result as it is sent. The bare word would also be found in an error that quotes the command. */
+export const RAN = '"content":"ran\\n';
 const LINE = "The quick brown fox jumps over the lazy dog again\n";
 const USUAL_SAMPLES = 5;
 
@@ -68,7 +70,7 @@ export class Trials {
   undo(label: string): Promise<void> {
     return this.record(`/undo ${label}`, async () => {
       const report = await this.#running.chat.ask(`bench-${this.#sessions}`, "/undo");
-      if (!report.startsWith("Undid the turn")) throw new Error(`The undo failed: ${report}`);
+      if (!report.startsWith("Undid the turn") || report.includes("Left (")) throw new Error(`The undo failed: ${report}`);
     });
   }
 
