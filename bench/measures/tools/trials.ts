@@ -70,7 +70,8 @@ export class Trials {
   undo(label: string): Promise<void> {
     return this.record(`/undo ${label}`, async () => {
       const report = await this.#running.chat.ask(`bench-${this.#sessions}`, "/undo");
-      if (!report.startsWith("Undid the turn") || report.includes("Left (")) throw new Error(`The undo failed: ${report}`);
+      if (!report.startsWith("Undid the turn") || report.includes("Left ("))
+        throw new Error(`The undo failed: ${report}`);
     });
   }
 
