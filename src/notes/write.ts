@@ -43,7 +43,7 @@ export async function plan(vault: Vault, params: WriteParams, judging: ToolConte
     return { after, loads: newlyLoaded(base, after) };
   }
 
-  // Why it fails is told only once policy has allowed it, since the reason may quote the note.
+  // Why it fails is told only once policy has allowed reading it too, since the reason may quote the note.
   const { before } = await loadForChange(path).catch(() => ({ before: undefined }));
   const trial = await edit(before, judging).catch(() => undefined);
 
@@ -64,8 +64,9 @@ export async function plan(vault: Vault, params: WriteParams, judging: ToolConte
     };
   }
 
+  const besides: Effect[] = trial ? trial.loads.map((url) => ({ kind: "fetch", url })) : [{ kind: "read", path }];
   return {
-    effects: [{ kind: "write", path }, ...(trial?.loads ?? []).map((url): Effect => ({ kind: "fetch", url }))],
+    effects: [{ kind: "write", path }, ...besides],
     preview: async () => (trial ? unifiedDiff(name, before, trial.after) : JSON.stringify(params, null, 2)),
     run,
   };

@@ -171,7 +171,10 @@ test("no request, failed edit or status shows a group what is in a private file"
   chat.write("../diary.md", diary);
   chat.write("../vault/Diary.md", diary);
   chat.write("MEMORY.md", diary.repeat(5000));
-  const calls = [call("fs_edit", { path: "../diary.md", oldText: "Monday", newText: "Tuesday" })];
+  const calls = [
+    call("fs_edit", { path: "../diary.md", oldText: "Monday", newText: "Tuesday" }),
+    call("notes_write", { note: "Diary#Nowhere", replace: "Monday", text: "Tuesday" }),
+  ];
   for (const made of calls) {
     chat.model.script = calling(made);
     const { place } = await chat.say("change it", { group: true });
