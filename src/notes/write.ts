@@ -36,14 +36,14 @@ export async function plan(vault: Vault, params: WriteParams, judging: ToolConte
     const base = before ?? (await place.template?.()) ?? "";
     const { secrets } = vault.config();
     if (replace === "*" && before !== undefined) checkSeen(before, place, context);
-    const edited = withProperties(withText(base, place, params, secrets), properties ?? {});
+    const edited = withProperties(await withText(base, place, params, secrets), properties ?? {});
     if (masksSecret(Buffer.from(base), edited, secrets))
       throw new Error(`${name} holds a secret that you see as ${MASK}. Replace the text before or after it.`);
     const after = withoutNewMentions(before ?? "", edited);
     return { after, loads: newlyLoaded(base, after) };
   }
 
-  // Why it fails is told only once policy has allowed it, since the reason may quote the note.
+  // Why it fails is told only once policy has allowed reading it too, since the reason may quote the note.
   const { before } = await loadForChange(path).catch(() => ({ before: undefined }));
   const trial = await edit(before, judging).catch(() => undefined);
 
@@ -64,8 +64,9 @@ export async function plan(vault: Vault, params: WriteParams, judging: ToolConte
     };
   }
 
+  const besides: Effect[] = trial ? trial.loads.map((url) => ({ kind: "fetch", url })) : [{ kind: "read", path }];
   return {
-    effects: [{ kind: "write", path }, ...(trial?.loads ?? []).map((url): Effect => ({ kind: "fetch", url }))],
+    effects: [{ kind: "write", path }, ...besides],
     preview: async () => (trial ? unifiedDiff(name, before, trial.after) : JSON.stringify(params, null, 2)),
     run,
   };
@@ -83,7 +84,12 @@ function checkSeen(note: string, place: Place, { knownFile }: ToolContext): void
   );
 }
 
-function withText(note: string, place: Place, { text, replace }: WriteParams, secrets: readonly string[]): string {
+async function withText(
+  note: string,
+  place: Place,
+  { text, replace }: WriteParams,
+  secrets: readonly string[],
+): Promise<string> {
   if (text === undefined) return note;
   const section = sectionOf(note, place.anchor);
   if (!section) {
@@ -97,7 +103,8 @@ function withText(note: string, place: Place, { text, replace }: WriteParams, se
   }
   const start = Math.max(section.start, Number(note.startsWith("\uFEFF")));
   if (replace && replace !== "*") {
-    const replaced = replaceAroundSecrets(note.slice(start, section.end), { oldText: replace, newText: text }, secrets);
+    const edit = { oldText: replace, newText: text };
+    const replaced = await replaceAroundSecrets(note.slice(start, section.end), edit, secrets);
     return note.slice(0, start) + replaced.text + note.slice(section.end);
   }
   const end = place.anchor ? endOfText(note, section) : section.end;
