@@ -47,4 +47,6 @@ export async function crash(trial: Trial): Promise<void> {
   await trial.step("The turns that it cut short are finished", async () => {
     while ((await trial.chat.request("gateway.status", {})).unfinishedSessions > 0) await sleep(20);
   });
+  // A turn that failed is finished too.
+  await repeat(size.clients, (index) => answered(trial.chat.awaitAnswer(`cut-${index}`)));
 }
