@@ -9,6 +9,7 @@ import {
   type ModelRequest,
   promptTokens,
 } from "../core/model.ts";
+import { rest } from "../core/pace.ts";
 import { untilAborted } from "./abort.ts";
 import { Answer } from "./answer.ts";
 import { estimateBill } from "./bill.ts";
@@ -50,6 +51,8 @@ class RemoteModel implements Model {
   }
 
   async generate(request: ModelRequest): Promise<ModelReply> {
+    // Of many turns that come here in one tick, a few go on at a time.
+    await rest();
     request.signal.throwIfAborted();
     const sent = this.#target.takesTools ? request : { ...request, tools: [] };
     const watchdog = new Watchdog(this.#target, request.signal);
