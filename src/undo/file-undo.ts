@@ -166,7 +166,8 @@ function unwatchedIn(tree: Tree): string[] {
 }
 
 function tooLarge({ tool, scope }: Call): string {
-  const size = `more than ${SURVEY_LIMITS.entries.toLocaleString("en")} files, or takes over ${SURVEY_LIMITS.seconds} s to list`;
+  // Not toLocaleString, whose first call takes tens of milliseconds.
+  const size = `more than ${SURVEY_LIMITS.entries / 1000},000 files, or takes over ${SURVEY_LIMITS.seconds} s to list`;
   return scope.paths
     ? `Undo does not cover a call of ${tool}: its folder holds ${size}.`
     : `Undo does not cover commands here: the workspace holds ${size}. Work in a smaller folder, or name its large ones in .gitignore.`;

@@ -42,6 +42,11 @@ test("a very long page is given whole, with its headings, lists, code and links"
   expect(text).toMatch(/very long.*\n.*Read on/);
 });
 
+test.each([5000, 31_000])("a page of %i tags that are never closed is read in order", async (tags) => {
+  const { read } = await reading({ "/": `<p>First${"<span>".repeat(tags)} then <a href="/on">last</a>` });
+  expect((await read("/")).text).toMatch(/First.*then.*\[last\]\(http.*\/on\)/s);
+});
+
 test("each kind of answer is read, or refused with the reason", async () => {
   const gbk = Buffer.from("c4e3bac3a3accac0bde7", "hex");
   const packed = (encoding, body) => answer("text/plain", body, { headers: { "content-encoding": encoding } });

@@ -23,7 +23,8 @@ export async function* walk(root: string, { rules, context, onUnreadable }: Walk
       onUnreadable();
       return [];
     });
-    const here = await above?.enter(folder, (name) => entries.some((entry) => entry.name === name));
+    // They are sorted, so a name with a dot in front is settled by the first few.
+    const here = await above?.enter(folder, (name) => entries.find((entry) => entry.name >= name)?.name === name);
     for (const entry of entries) {
       if (++seen % BATCH_ENTRIES === 0) {
         yield batch;

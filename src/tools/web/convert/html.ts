@@ -1,6 +1,7 @@
 import { Defuddle } from "defuddle/node";
 import { parseHTML } from "linkedom";
 import { parse, serialize } from "parse5";
+import { limitDepth } from "./depth.ts";
 import type { Converted, View } from "./job.ts";
 import { inMarkdown, outlineOf } from "./outline.ts";
 
@@ -17,6 +18,7 @@ const WHOLE_PAGE = {
 
 export async function markdownOf(html: string, url: string, view: View): Promise<Converted> {
   const parsed = parse(html, { scriptingEnabled: false });
+  limitDepth(parsed);
   if ((html.match(/<[a-z]/gi)?.length ?? 0) > MOST_ELEMENTS) {
     return {
       text: outlineOf(parsed, url),
