@@ -37,6 +37,7 @@ async function pruneSessions(runtime: Runtime, until: AbortSignal): Promise<numb
     const sandbox =
       session.sandboxed && findProfile(config.current, session, { agentId: config.current.defaultAgent.id });
     if (sandbox) await rm(sandbox.workspace, { recursive: true, force: true });
+    await runtime.sweep();
     count++;
   }
   return count;
