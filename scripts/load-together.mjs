@@ -7,10 +7,10 @@ import { relative, resolve } from "node:path";
 const GROUPS = [
   /^src\/cli\/main\.ts$/,
   /^src\/bootstrap\.ts$/,
+  // Commands that only talk to a gateway use these too, and must not load the groups below with them.
+  /^src\/(config\/logs|core\/(commands|mcp|secrets|time|jobs\/describe|search\/history))\.ts$/,
   /^src\/config\/(load|document|save)\.ts$/,
   /^src\/(store\/open|peers\/join|gateway\/role)\.ts$/,
-  // Commands that only talk to a gateway use these too, and must not load the runtime with them.
-  /^src\/(config\/logs|core\/(commands|jobs\/describe|search\/history))\.ts$/,
   /^src\/(runtime\/(runtime|tools\/registry)|tools\/index|channels\/hub|config\/live)\.ts$/,
   /pi-ai\/dist\/(models|api\/(simple-options|transform-messages)|utils\/(provider-retry|streaming-json|error-body|identity|headers|hash|sanitize-unicode))\.js$/,
 ];
