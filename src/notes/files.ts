@@ -27,7 +27,7 @@ export function wordsIn(note: Existing | undefined): string {
 export async function requireVault(root: string): Promise<void> {
   if ((await stat(root).catch(() => undefined))?.isDirectory()) return;
   throw new Error(
-    `The vault ${root} is not a folder that can be opened. The owner must mount it or correct notes.vault. Do not look for it elsewhere.`,
+    `The vault ${root} is not a folder that can be opened. It must be mounted, or notes.vault corrected. No other folder will do.`,
   );
 }
 
