@@ -135,7 +135,7 @@ export interface Methods extends MemoryMethods, PageMethods {
   "session.ensure"(params: SessionChoice & { sandboxed?: boolean }): SessionInfo;
   "session.get"(params: OfSession): SessionInfo & { queued: number; summary: string | null; pins: string[] };
   /** The most recently used first, at most 1,000 a page. */
-  "session.list"(params: { limit?: number; offset?: number }): { sessions: SessionInfo[] };
+  "session.list"(params: { afterKey?: string; limit?: number; offset?: number }): { sessions: SessionInfo[] };
   /** The last `limit` entries before `before`, as events, or fewer if they are large. */
   "session.history"(params: OfSession & { before?: number; limit?: number }): History;
   /** A page of the log as it is stored. An empty page is the end. */

@@ -96,6 +96,8 @@ export interface EntryRange {
 export interface SessionPage {
   /** Only this person's. */
   owner?: string;
+  /** Lists by key, from after this one, in place of the most recently used first. */
+  afterKey?: string;
   limit: number;
   offset: number;
 }

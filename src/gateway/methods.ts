@@ -57,9 +57,9 @@ export const METHODS: Handlers = {
       pins: session.settings.pins ?? [],
     };
   },
-  async "session.list"({ limit = 1000, offset = 0 }, { runtime }) {
+  async "session.list"({ afterKey, limit = 1000, offset = 0 }, { runtime }) {
     const { store, config } = runtime.services;
-    const sessions = await store.listSessions({ limit, offset });
+    const sessions = await store.listSessions({ afterKey, limit, offset });
     return { sessions: sessions.map((session) => describeSession(config.current, session)) };
   },
   "session.history"({ sessionKey, before, limit = 200 }, { runtime }) {

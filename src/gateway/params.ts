@@ -39,7 +39,7 @@ export const PARAMS: Record<Method, JSONSchema> = {
   "grant.revoke": obj({ id: str() }),
   "session.ensure": obj({ ...choice, sandboxed: opt(bool()) }),
   "session.get": obj({ sessionKey }),
-  "session.list": obj({ limit: pageSize, offset: position }),
+  "session.list": obj({ afterKey: text, limit: pageSize, offset: position }),
   "session.history": obj({ sessionKey, before: position, limit: pageSize }),
   "session.entries": obj({ sessionKey, after: position }),
   "session.subscribe": obj({ sessionKey, cursor: opt({ type: ["string", "integer"] }) }),

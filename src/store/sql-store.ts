@@ -62,11 +62,11 @@ export class SqlStore implements Store {
     return row && toSession(row);
   }
 
-  async listSessions({ owner, limit, offset }: SessionPage): Promise<Session[]> {
+  async listSessions({ owner, afterKey, limit, offset }: SessionPage): Promise<Session[]> {
     const rows = await this.#db.all<SessionRow>(
-      `SELECT * FROM sessions ${owner === undefined ? "" : "WHERE owner = ?"}
-       ORDER BY updated_at DESC, key DESC LIMIT ? OFFSET ?`,
-      ...[...(owner === undefined ? [] : [owner]), limit, offset],
+      `SELECT * FROM sessions WHERE ${owner === undefined ? "TRUE" : "owner = ?"}
+       ${afterKey === undefined ? "ORDER BY updated_at DESC, key DESC" : "AND key > ? ORDER BY key"} LIMIT ? OFFSET ?`,
+      ...[owner, afterKey, limit, offset].filter((value) => value !== undefined),
     );
     return rows.map(toSession);
   }

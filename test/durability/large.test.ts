@@ -132,6 +132,8 @@ test("session list shows the latest hundred and says so, and gives a script ever
   expect(table.stdout.match(/^s\d+/gm)).toHaveLength(100);
   expect(table.stderr).toContain("--all");
   expect(new Set(JSON.parse(json.stdout).map(({ key }) => key)).size).toBe(1100);
+  const times = JSON.parse(json.stdout).map(({ updatedAt }) => updatedAt);
+  expect(times).toEqual(times.toSorted().reverse());
   expect([all.stdout.match(/^s\d+/gm).length, all.stderr]).toEqual([1100, ""]);
   expect(
     JSON.parse(two.stdout)
@@ -139,6 +141,17 @@ test("session list shows the latest hundred and says so, and gives a script ever
       .sort(),
   ).toEqual(["s1099", "s1100"]);
   expect(bad).toMatchObject({ code: 2, stderr: expect.stringContaining("whole number") });
+});
+
+test("paging by key misses no session that is used or deleted meanwhile", async () => {
+  const { client } = await served();
+  for (const sessionKey of ["a", "b", "c", "d"]) await client.ask("hi", { sessionKey });
+  const keysAfter = async (afterKey) =>
+    (await client.request("session.list", { afterKey, limit: 2 })).sessions.map(({ key }) => key);
+  expect(await keysAfter("")).toEqual(["a", "b"]);
+  await client.request("session.delete", { sessionKey: "a" });
+  await client.ask("again", { sessionKey: "c" });
+  expect(await keysAfter("b")).toEqual(["c", "d"]);
 });
 
 test("long loops of paced work let the event loop and each other in", async () => {

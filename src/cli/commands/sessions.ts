@@ -31,15 +31,18 @@ export async function list(flags: Flags & { limit?: string; all?: boolean }): Pr
 }
 
 async function latestSessions(client: Client, count: number): Promise<SessionInfo[]> {
-  // One that is used meanwhile moves the others down a page.
-  const sessions = new Map<string, SessionInfo>();
-  const limit = Math.min(count, PAGE);
-  for (let offset = 0; sessions.size < count; offset += limit) {
-    const page = (await client.request("session.list", { offset, limit })).sessions;
-    for (const session of page) sessions.set(session.key, session);
-    if (page.length < limit) break;
+  if (count <= PAGE) return (await client.request("session.list", { limit: count })).sessions;
+  // By key, since a session that is used meanwhile would move to a page that has been read.
+  const sessions: SessionInfo[] = [];
+  for (;;) {
+    const page = await client.request("session.list", { afterKey: sessions.at(-1)?.key ?? "", limit: PAGE });
+    sessions.push(...page.sessions);
+    if (page.sessions.length < PAGE) return sessions.reverse().sort(latestFirst);
   }
-  return [...sessions.values()];
+}
+
+function latestFirst(one: SessionInfo, other: SessionInfo): number {
+  return Number(one.updatedAt < other.updatedAt) - Number(one.updatedAt > other.updatedAt);
 }
 
 export function get(flags: Flags, sessionKey: string): Promise<void> {
