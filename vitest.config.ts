@@ -13,11 +13,15 @@ const ELSEWHERE = [
 const LONG = [
   "test/acp/backend.test.ts",
   "test/channels/{discord,feishu,silence,teams}.test.ts",
-  "test/cli/doctor.test.ts",
+  "test/cli/{chat,doctor}.test.ts",
+  "test/cluster/nodes.test.ts",
   "test/docs/examples.test.ts",
   "test/durability/{backup,chaos,commit-boundaries,terminals}.test.ts",
+  "test/gateway/lifecycle.test.ts",
+  "test/importer/sessions.test.ts",
   "test/memory/compaction.test.ts",
   "test/page/page.test.ts",
+  "test/runtime/model-faults.test.ts",
   "test/web/browser.test.ts",
 ];
 
