@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { linkSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
+import { atMost } from "../../core/at-most.ts";
 import type { Cluster, ClusterNode, Duty, SharedFolder } from "../../core/cluster.ts";
 import { messageOf, systemCodeOf } from "../../core/errors.ts";
 import type { Logger } from "../../core/logger.ts";
@@ -119,11 +119,9 @@ export class PostgresCluster implements Cluster {
   /** If the others cannot be told, they find this node silent. */
   async close(): Promise<void> {
     this.#listener = () => {};
-    const over = new AbortController();
     const farewell = this.#presence.leave().then(() => this.#notices.send(RESYNC));
     const told = farewell.catch(() => {}).then(() => this.#notices.close());
-    await Promise.race([told, sleep(FAREWELL_MS, undefined, { signal: over.signal })]);
-    over.abort();
+    await atMost(FAREWELL_MS, told);
     void this.#notices.close();
     this.#presence.close();
   }
